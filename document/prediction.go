@@ -1,0 +1,79 @@
+package document
+
+// ScoreOptions asks for more than the best guess.
+type ScoreOptions struct {
+	// Top is how many labels to list in Prediction.Scores.
+	Top int
+	// Explain asks for Prediction.Explanation.
+	Explain bool
+}
+
+// A Prediction is a model's answer for one document.
+type Prediction struct {
+	ID string
+	// Label is the best guess. It is empty while the model knows no label.
+	Label       string
+	Probability float64
+	// Unsure is set while the model knows fewer than two labels, when the
+	// document gives no evidence, or below the label's threshold.
+	Unsure bool
+	// Evidence is the share of the document's features that the model has seen.
+	Evidence float64
+	// Labels lists, for a multi-label model, every label that applies.
+	Labels []string
+	// Scores lists the likeliest labels, best first.
+	Scores      []LabelScore
+	Explanation *Explanation
+	// Err is set when the document could not be scored.
+	Err *Error
+}
+
+// A LabelScore is one label's probability.
+type LabelScore struct {
+	Label       string
+	Probability float64
+}
+
+// An Explanation breaks the best guess's logit into parts: Bias and the
+// contributions add up to Logit.
+type Explanation struct {
+	Logit float64
+	Bias  float64
+	// Contributions are ordered by strength.
+	Contributions []Contribution
+}
+
+// A Contribution is the part that one word, phrase or field had in a logit.
+type Contribution struct {
+	// Term is the word or phrase as written, or the field's value.
+	Term string
+	// Field is empty for the document's own text.
+	Field string
+	// Start and End are byte offsets into the text or field. Both are 0 for what
+	// has no place in a text.
+	Start, End int
+	// Value is positive for the label and negative against it.
+	Value float64
+}
+
+// A Receipt acknowledges a batch of examples. Each was learned, is a duplicate
+// or was rejected.
+type Receipt struct {
+	Learned int
+	// Duplicates counts the batch's first examples, which had been sent before.
+	Duplicates int
+	Rejected   []Rejection
+	// Created is set when this batch created the model.
+	Created bool
+	// Revision is the model's revision with the batch applied.
+	Revision uint64
+	// Predictions has, on request, each example's score from before it was learned.
+	Predictions []Prediction
+}
+
+// A Rejection is an example that was not learned.
+type Rejection struct {
+	// Index is its place in the batch.
+	Index int
+	Err   *Error
+}
