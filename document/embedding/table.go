@@ -1,0 +1,187 @@
+package embedding
+
+import (
+	"bufio"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	linesPerChunk = 1024
+	maxLineBytes  = 1 << 20
+	// maxComponent keeps a long document's sum far from overflow.
+	maxComponent = 1e9
+)
+
+// A table is a file of word vectors in memory.
+type table struct {
+	words       map[string]entry
+	dimensions  int
+	fingerprint string
+}
+
+type entry struct {
+	vector []float32
+	idf    float32
+}
+
+// A chunk is a run of lines that one goroutine parses.
+type chunk struct {
+	firstLine int
+	lines     []string
+
+	words  []string
+	values []float32
+	hash   uint64
+	err    error
+}
+
+func openTable(path string) (*table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var r io.Reader = file
+	if strings.HasSuffix(path, ".gz") {
+		if r, err = gzip.NewReader(file); err != nil {
+			return nil, err
+		}
+	}
+	return readTable(r)
+}
+
+// readTable parses lines of a word and its numbers, on every core. word2vec and
+// fastText put "WORDS DIMENSIONS" on the first line; GloVe does not.
+func readTable(r io.Reader) (*table, error) {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, maxLineBytes), maxLineBytes)
+	if !lines.Scan() {
+		return nil, errors.Join(errors.New("the file holds no vectors"), lines.Err())
+	}
+	first := strings.TrimPrefix(lines.Text(), "\ufeff")
+	promised, dimensions, headed := parseHeader(first)
+	if dimensions < 1 || dimensions > maxDimensions {
+		return nil, fmt.Errorf("line 1 gives %d dimensions, where 1 to %d are allowed; %s", dimensions, maxDimensions, wantText)
+	}
+	next := &chunk{firstLine: 1, lines: []string{first}}
+	if headed {
+		next = &chunk{firstLine: 2}
+	}
+
+	var parsers errgroup.Group
+	parsers.SetLimit(runtime.GOMAXPROCS(0))
+	var chunks []*chunk
+	for more := true; more; {
+		if more = lines.Scan(); more {
+			next.lines = append(next.lines, lines.Text())
+		}
+		if len(next.lines) == linesPerChunk || !more {
+			full := next
+			chunks = append(chunks, full)
+			next = &chunk{firstLine: full.firstLine + len(full.lines)}
+			parsers.Go(func() error { full.err = full.parse(dimensions); return nil })
+		}
+	}
+	_ = parsers.Wait() // errors stay with their chunks, so that the earliest is reported
+	if err := lines.Err(); err != nil {
+		return nil, fmt.Errorf("near line %d: %w", next.firstLine, err)
+	}
+
+	t, rows, err := assemble(chunks, dimensions)
+	switch {
+	case err != nil:
+		return nil, err
+	case headed && rows != promised:
+		return nil, fmt.Errorf("line 1 promises %d words but the file has %d; fetch it again, or correct line 1 if you shortened it", promised, rows)
+	case rows == 0:
+		return nil, errors.New("the file holds no vectors")
+	}
+	return t, nil
+}
+
+const wantText = "each line must be a word and its numbers, as in a .vec or .txt file (binary .bin files are not read)"
+
+func parseHeader(line string) (words, dimensions int, ok bool) {
+	fields := strings.Fields(line)
+	if len(fields) == 2 {
+		words, wordsErr := strconv.Atoi(fields[0])
+		dimensions, dimensionsErr := strconv.Atoi(fields[1])
+		if wordsErr == nil && dimensionsErr == nil {
+			return words, dimensions, true
+		}
+	}
+	return 0, len(fields) - 1, false
+}
+
+func (c *chunk) parse(dimensions int) error {
+	c.values = make([]float32, 0, len(c.lines)*dimensions)
+	hash := xxhash.New()
+	var canonical []byte
+	for i, line := range c.lines {
+		if line = strings.TrimRight(line, " \r"); line == "" {
+			continue
+		}
+		c.values = c.values[:len(c.values)+dimensions]
+		vector := c.values[len(c.values)-dimensions:]
+		word, ok := parseLine(line, vector)
+		if !ok {
+			return fmt.Errorf("line %d does not end in %d ordinary numbers; %s", c.firstLine+i, dimensions, wantText)
+		}
+		c.words = append(c.words, strings.Clone(word))
+
+		canonical = append(append(canonical[:0], word...), '\n')
+		for _, x := range vector {
+			canonical = binary.LittleEndian.AppendUint32(canonical, math.Float32bits(x))
+		}
+		_, _ = hash.Write(canonical)
+	}
+	c.lines, c.hash = nil, hash.Sum64()
+	return nil
+}
+
+// parseLine reads from the right, because a few of GloVe's words hold spaces.
+func parseLine(line string, vector []float32) (word string, ok bool) {
+	for i := len(vector) - 1; i >= 0; i-- {
+		space := strings.LastIndexByte(line, ' ')
+		x, err := strconv.ParseFloat(line[space+1:], 32)
+		if space < 0 || err != nil || !(math.Abs(x) <= maxComponent) {
+			return "", false
+		}
+		vector[i], line = float32(x), line[:space]
+	}
+	return line, true
+}
+
+// assemble indexes the chunks' words. Of a repeated word, the first counts.
+func assemble(chunks []*chunk, dimensions int) (t *table, rows int, err error) {
+	t = &table{words: make(map[string]entry, len(chunks)*linesPerChunk), dimensions: dimensions}
+	var hashes []byte
+	for _, c := range chunks {
+		if c.err != nil {
+			return nil, 0, c.err
+		}
+		for i, word := range c.words {
+			rows++
+			if _, repeated := t.words[word]; !repeated && word != "" {
+				t.words[word] = entry{c.values[i*dimensions : (i+1)*dimensions], idf(rows)}
+			}
+		}
+		if len(c.words) > 0 {
+			hashes = binary.LittleEndian.AppendUint64(hashes, c.hash)
+		}
+	}
+	t.fingerprint = fmt.Sprintf("words:%d:%016x", dimensions, xxhash.Sum64(hashes))
+	return t, rows, nil
+}
