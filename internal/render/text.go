@@ -48,3 +48,45 @@ func SafeLines(s string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// AppendExcerpt appends the start of s as one safe line of at most width
+// columns, with each run of white space as one space.
+func AppendExcerpt(dst []byte, s string, width int) []byte {
+	begin, space := len(dst), false
+	fits := begin // where the excerpt ends if it needs an ellipsis
+	for i := 0; i < len(s); {
+		r, size := rune(s[i]), 1
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(s[i:])
+		}
+		char := s[i : i+size]
+		i += size
+		if unicode.IsSpace(r) {
+			space = len(dst) > begin
+			continue
+		}
+		if space {
+			dst, width, space = append(dst, ' '), width-1, false
+		}
+		switch before := len(dst); {
+		case r > ' ' && r < 0x7f:
+			dst, width = append(dst, byte(r)), width-1
+		case unsafeRune(r) || size == 1:
+			dst = AppendSafe(dst, char)
+			width -= len(dst) - before
+		default:
+			// Counting marks as a column bounds the excerpt's bytes too.
+			dst, width = append(dst, char...), width-max(Width(char), 1)
+		}
+		if width < 0 {
+			return append(dst[:fits], "…"...)
+		}
+		if width > 0 {
+			fits = len(dst)
+		}
+	}
+	return dst
+}
+
+// Excerpt returns what AppendExcerpt appends.
+func Excerpt(s string, width int) string { return string(AppendExcerpt(nil, s, width)) }

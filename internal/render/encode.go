@@ -1,0 +1,122 @@
+package render
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const hexDigits = "0123456789abcdef"
+
+func appendJSONEscape(dst []byte, r rune) []byte {
+	switch r {
+	case '"', '\\':
+		return append(dst, '\\', byte(r))
+	case '\n':
+		return append(dst, '\\', 'n')
+	case '\t':
+		return append(dst, '\\', 't')
+	}
+	return append(dst, '\\', 'u', hexDigits[r>>12&15], hexDigits[r>>8&15], hexDigits[r>>4&15], hexDigits[r&15])
+}
+
+// AppendJSONString appends s as a JSON string without allocating. It also
+// escapes what JSON allows but a terminal would act on.
+func AppendJSONString(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	start := 0
+	for i := 0; i < len(s); {
+		if c := s[i]; c-' ' < 0x7f-' ' && c != '"' && c != '\\' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if r < utf8.RuneSelf || unsafeRune(r) || r == utf8.RuneError {
+			dst = appendJSONEscape(append(dst, s[start:i]...), r)
+			start = i + size
+		}
+		i += size
+	}
+	return append(append(dst, s[start:]...), '"')
+}
+
+// WriteJSON writes v as one line of JSON that is safe to show on a terminal.
+func WriteJSON(w io.Writer, v any) error {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	line := make([]byte, 0, encoded.Len())
+	for _, r := range encoded.String() {
+		if r > '\n' && unsafeRune(r) {
+			line = appendJSONEscape(line, r)
+		} else {
+			line = utf8.AppendRune(line, r)
+		}
+	}
+	_, err := w.Write(line)
+	return err
+}
+
+// AppendCSVCell appends s as one cell. A cell that a spreadsheet would run as a
+// formula gets a leading apostrophe, and control characters are spelled out.
+func AppendCSVCell(dst []byte, s string) []byte {
+	// Spreadsheets in many locales split on semicolons, so those are quoted too.
+	quoted := strings.ContainsAny(s, `",;`)
+	if quoted {
+		dst = append(dst, '"')
+	}
+	if isFormula(s) {
+		dst = append(dst, '\'')
+	}
+	for {
+		before, after, found := strings.Cut(s, `"`)
+		dst = AppendSafe(dst, before)
+		if !found {
+			break
+		}
+		dst, s = append(dst, '"', '"'), after
+	}
+	if quoted {
+		dst = append(dst, '"')
+	}
+	return dst
+}
+
+func isFormula(s string) bool {
+	s = strings.TrimSpace(s)
+	if s == "" || strings.IndexByte("=+-@", s[0]) < 0 {
+		return false
+	}
+	// A signed number, such as the label -1, is only a number.
+	digits := strings.Replace(s[1:], ".", "", 1)
+	return s[0] == '=' || s[0] == '@' || digits == "" || strings.TrimLeft(digits, "0123456789") != ""
+}
+
+// AppendProbability appends p, from 0 to 1, to nine decimals without trailing
+// zeros. That is finer than the model's arithmetic and much cheaper than strconv.
+// Smaller values keep three digits, so that they still rank.
+func AppendProbability(dst []byte, p float64) []byte {
+	const scale = 1e9
+	if !(p >= 1e-6 && p < 1-0.5/scale) {
+		if p >= 1e-6 {
+			p = math.Round(p*scale) / scale
+		}
+		return strconv.AppendFloat(dst, p, 'g', 3, 64)
+	}
+	text := [11]byte{'0', '.'}
+	n := uint32(p*scale + 0.5)
+	for i := len(text) - 1; i >= 2; i-- {
+		text[i], n = '0'+byte(n%10), n/10
+	}
+	end := len(text)
+	for text[end-1] == '0' {
+		end--
+	}
+	return append(dst, text[:end]...)
+}
