@@ -11,4 +11,9 @@ plugins:
     out: gen
     opt:
       - paths=source_relative
-      - features=marshal+unmarshal+unmarshal_unsafe+size
+      - features=marshal+unmarshal+unmarshal_unsafe+size+pool
+      # These decode into the items that they already hold (see internal/wire).
+      - pool=github.com/sluice/sluice/gen/sluice/v1.LearnRequest
+      - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreRequest
+      - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreResponse
+      - pool=github.com/sluice/sluice/gen/sluice/v1.Document

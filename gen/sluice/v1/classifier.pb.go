@@ -41,7 +41,11 @@ type LearnRequest struct {
 	// and the reason OUTCOME_UNKNOWN.
 	Sequence uint64 `protobuf:"varint,4,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// Asks for each example's prediction from just before it was learned.
-	Predict       bool `protobuf:"varint,5,opt,name=predict,proto3" json:"predict,omitempty"`
+	Predict bool `protobuf:"varint,5,opt,name=predict,proto3" json:"predict,omitempty"`
+	// In place of `sequence`, for examples that come from a log such as a Kafka
+	// partition: each example's position in it, ascending, with gaps allowed.
+	// Examples at or below the producer's last position are duplicates.
+	Offsets       []uint64 `protobuf:"varint,6,rep,packed,name=offsets,proto3" json:"offsets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -109,6 +113,13 @@ func (x *LearnRequest) GetPredict() bool {
 		return x.Predict
 	}
 	return false
+}
+
+func (x *LearnRequest) GetOffsets() []uint64 {
+	if x != nil {
+		return x.Offsets
+	}
+	return nil
 }
 
 // A LearnResponse acknowledges one LearnRequest. Each example is learned, a
@@ -409,6 +420,7 @@ type LearnBatchRequest struct {
 	Producer      string                 `protobuf:"bytes,3,opt,name=producer,proto3" json:"producer,omitempty"`
 	Sequence      uint64                 `protobuf:"varint,4,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	Predict       bool                   `protobuf:"varint,5,opt,name=predict,proto3" json:"predict,omitempty"`
+	Offsets       []uint64               `protobuf:"varint,6,rep,packed,name=offsets,proto3" json:"offsets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -476,6 +488,13 @@ func (x *LearnBatchRequest) GetPredict() bool {
 		return x.Predict
 	}
 	return false
+}
+
+func (x *LearnBatchRequest) GetOffsets() []uint64 {
+	if x != nil {
+		return x.Offsets
+	}
+	return nil
 }
 
 // A LearnBatchResponse has the fields of LearnResponse, with the same meanings.
@@ -697,13 +716,14 @@ var File_sluice_v1_classifier_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_classifier_proto_rawDesc = "" +
 	"\n" +
-	"\x1asluice/v1/classifier.proto\x12\tsluice.v1\x1a\x18sluice/v1/document.proto\"\xa6\x01\n" +
+	"\x1asluice/v1/classifier.proto\x12\tsluice.v1\x1a\x18sluice/v1/document.proto\"\xc0\x01\n" +
 	"\fLearnRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12.\n" +
 	"\bexamples\x18\x02 \x03(\v2\x12.sluice.v1.ExampleR\bexamples\x12\x1a\n" +
 	"\bproducer\x18\x03 \x01(\tR\bproducer\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x18\n" +
-	"\apredict\x18\x05 \x01(\bR\apredict\"\xea\x01\n" +
+	"\apredict\x18\x05 \x01(\bR\apredict\x12\x18\n" +
+	"\aoffsets\x18\x06 \x03(\x04R\aoffsets\"\xea\x01\n" +
 	"\rLearnResponse\x12\x18\n" +
 	"\alearned\x18\x01 \x01(\rR\alearned\x12\x1e\n" +
 	"\n" +
@@ -725,13 +745,14 @@ const file_sluice_v1_classifier_proto_rawDesc = "" +
 	"\fmin_revision\x18\x05 \x01(\x04R\vminRevision\"d\n" +
 	"\rScoreResponse\x127\n" +
 	"\vpredictions\x18\x01 \x03(\v2\x15.sluice.v1.PredictionR\vpredictions\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x04R\brevision\"\xab\x01\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"\xc5\x01\n" +
 	"\x11LearnBatchRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12.\n" +
 	"\bexamples\x18\x02 \x03(\v2\x12.sluice.v1.ExampleR\bexamples\x12\x1a\n" +
 	"\bproducer\x18\x03 \x01(\tR\bproducer\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x18\n" +
-	"\apredict\x18\x05 \x01(\bR\apredict\"\xef\x01\n" +
+	"\apredict\x18\x05 \x01(\bR\apredict\x12\x18\n" +
+	"\aoffsets\x18\x06 \x03(\x04R\aoffsets\"\xef\x01\n" +
 	"\x12LearnBatchResponse\x12\x18\n" +
 	"\alearned\x18\x01 \x01(\rR\alearned\x12\x1e\n" +
 	"\n" +

@@ -36,7 +36,9 @@ const (
 // A bad item is reported in its response and the stream goes on. A failure of
 // a whole request ends the stream, and nothing sent after it is applied.
 //
-// A failure carries a google.rpc.ErrorInfo with the domain "sluice".
+// A failure carries a google.rpc.ErrorInfo with the domain "sluice". Send again
+// after UNAVAILABLE. After RESOURCE_EXHAUSTED with the reason TOO_LARGE, the
+// request or its response was past the server's limit: send it in smaller parts.
 type ClassifierServiceClient interface {
 	// Learn changes models. A response means that its examples are on disk and
 	// visible to every later Score on this server.
@@ -114,7 +116,9 @@ func (c *classifierServiceClient) ScoreBatch(ctx context.Context, in *ScoreBatch
 // A bad item is reported in its response and the stream goes on. A failure of
 // a whole request ends the stream, and nothing sent after it is applied.
 //
-// A failure carries a google.rpc.ErrorInfo with the domain "sluice".
+// A failure carries a google.rpc.ErrorInfo with the domain "sluice". Send again
+// after UNAVAILABLE. After RESOURCE_EXHAUSTED with the reason TOO_LARGE, the
+// request or its response was past the server's limit: send it in smaller parts.
 type ClassifierServiceServer interface {
 	// Learn changes models. A response means that its examples are on disk and
 	// visible to every later Score on this server.

@@ -9,6 +9,7 @@ import (
 	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
+	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -48,6 +49,26 @@ func (m *LearnRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if len(m.Offsets) > 0 {
+		var pksize2 int
+		for _, num := range m.Offsets {
+			pksize2 += protohelpers.SizeOfVarint(uint64(num))
+		}
+		i -= pksize2
+		j1 := i
+		for _, num := range m.Offsets {
+			for num >= 1<<7 {
+				dAtA[j1] = uint8(uint64(num)&0x7f | 0x80)
+				num >>= 7
+				j1++
+			}
+			dAtA[j1] = uint8(num)
+			j1++
+		}
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(pksize2))
+		i--
+		dAtA[i] = 0x32
 	}
 	if m.Predict {
 		i--
@@ -377,6 +398,26 @@ func (m *LearnBatchRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Offsets) > 0 {
+		var pksize2 int
+		for _, num := range m.Offsets {
+			pksize2 += protohelpers.SizeOfVarint(uint64(num))
+		}
+		i -= pksize2
+		j1 := i
+		for _, num := range m.Offsets {
+			for num >= 1<<7 {
+				dAtA[j1] = uint8(uint64(num)&0x7f | 0x80)
+				num >>= 7
+				j1++
+			}
+			dAtA[j1] = uint8(num)
+			j1++
+		}
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(pksize2))
+		i--
+		dAtA[i] = 0x32
+	}
 	if m.Predict {
 		i--
 		if m.Predict {
@@ -625,6 +666,85 @@ func (m *ScoreBatchResponse) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	return len(dAtA) - i, nil
 }
 
+var vtprotoPool_LearnRequest = sync.Pool{
+	New: func() interface{} {
+		return &LearnRequest{}
+	},
+}
+
+func (m *LearnRequest) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Examples {
+			mm.Reset()
+		}
+		f0 := m.Examples[:0]
+		f1 := m.Offsets[:0]
+		m.Reset()
+		m.Examples = f0
+		m.Offsets = f1
+	}
+}
+func (m *LearnRequest) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_LearnRequest.Put(m)
+	}
+}
+func LearnRequestFromVTPool() *LearnRequest {
+	return vtprotoPool_LearnRequest.Get().(*LearnRequest)
+}
+
+var vtprotoPool_ScoreRequest = sync.Pool{
+	New: func() interface{} {
+		return &ScoreRequest{}
+	},
+}
+
+func (m *ScoreRequest) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Documents {
+			mm.ResetVT()
+		}
+		f0 := m.Documents[:0]
+		m.Reset()
+		m.Documents = f0
+	}
+}
+func (m *ScoreRequest) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_ScoreRequest.Put(m)
+	}
+}
+func ScoreRequestFromVTPool() *ScoreRequest {
+	return vtprotoPool_ScoreRequest.Get().(*ScoreRequest)
+}
+
+var vtprotoPool_ScoreResponse = sync.Pool{
+	New: func() interface{} {
+		return &ScoreResponse{}
+	},
+}
+
+func (m *ScoreResponse) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Predictions {
+			mm.Reset()
+		}
+		f0 := m.Predictions[:0]
+		m.Reset()
+		m.Predictions = f0
+	}
+}
+func (m *ScoreResponse) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_ScoreResponse.Put(m)
+	}
+}
+func ScoreResponseFromVTPool() *ScoreResponse {
+	return vtprotoPool_ScoreResponse.Get().(*ScoreResponse)
+}
 func (m *LearnRequest) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -650,6 +770,13 @@ func (m *LearnRequest) SizeVT() (n int) {
 	}
 	if m.Predict {
 		n += 2
+	}
+	if len(m.Offsets) > 0 {
+		l = 0
+		for _, e := range m.Offsets {
+			l += protohelpers.SizeOfVarint(uint64(e))
+		}
+		n += 1 + protohelpers.SizeOfVarint(uint64(l)) + l
 	}
 	n += len(m.unknownFields)
 	return n
@@ -782,6 +909,13 @@ func (m *LearnBatchRequest) SizeVT() (n int) {
 	}
 	if m.Predict {
 		n += 2
+	}
+	if len(m.Offsets) > 0 {
+		l = 0
+		for _, e := range m.Offsets {
+			l += protohelpers.SizeOfVarint(uint64(e))
+		}
+		n += 1 + protohelpers.SizeOfVarint(uint64(l)) + l
 	}
 	n += len(m.unknownFields)
 	return n
@@ -959,7 +1093,14 @@ func (m *LearnRequest) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Examples = append(m.Examples, &Example{})
+			if len(m.Examples) == cap(m.Examples) {
+				m.Examples = append(m.Examples, &Example{})
+			} else {
+				m.Examples = m.Examples[:len(m.Examples)+1]
+				if m.Examples[len(m.Examples)-1] == nil {
+					m.Examples[len(m.Examples)-1] = &Example{}
+				}
+			}
 			if err := m.Examples[len(m.Examples)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -1035,6 +1176,82 @@ func (m *LearnRequest) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Predict = bool(v != 0)
+		case 6:
+			if wireType == 0 {
+				var v uint64
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					v |= uint64(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				m.Offsets = append(m.Offsets, v)
+			} else if wireType == 2 {
+				var packedLen int
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					packedLen |= int(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				if packedLen < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				postIndex := iNdEx + packedLen
+				if postIndex < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				if postIndex > l {
+					return io.ErrUnexpectedEOF
+				}
+				var elementCount int
+				var count int
+				for _, integer := range dAtA[iNdEx:postIndex] {
+					if integer < 128 {
+						count++
+					}
+				}
+				elementCount = count
+				if elementCount != 0 && len(m.Offsets) == 0 && cap(m.Offsets) < elementCount {
+					m.Offsets = make([]uint64, 0, elementCount)
+				}
+				for iNdEx < postIndex {
+					var v uint64
+					for shift := uint(0); ; shift += 7 {
+						if shift >= 64 {
+							return protohelpers.ErrIntOverflow
+						}
+						if iNdEx >= l {
+							return io.ErrUnexpectedEOF
+						}
+						b := dAtA[iNdEx]
+						iNdEx++
+						v |= uint64(b&0x7F) << shift
+						if b < 0x80 {
+							break
+						}
+					}
+					m.Offsets = append(m.Offsets, v)
+				}
+			} else {
+				return fmt.Errorf("proto: wrong wireType = %d for field Offsets", wireType)
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -1464,7 +1681,14 @@ func (m *ScoreRequest) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Documents = append(m.Documents, &Document{})
+			if len(m.Documents) == cap(m.Documents) {
+				m.Documents = append(m.Documents, &Document{})
+			} else {
+				m.Documents = m.Documents[:len(m.Documents)+1]
+				if m.Documents[len(m.Documents)-1] == nil {
+					m.Documents[len(m.Documents)-1] = &Document{}
+				}
+			}
 			if err := m.Documents[len(m.Documents)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -1607,7 +1831,14 @@ func (m *ScoreResponse) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Predictions = append(m.Predictions, &Prediction{})
+			if len(m.Predictions) == cap(m.Predictions) {
+				m.Predictions = append(m.Predictions, &Prediction{})
+			} else {
+				m.Predictions = m.Predictions[:len(m.Predictions)+1]
+				if m.Predictions[len(m.Predictions)-1] == nil {
+					m.Predictions[len(m.Predictions)-1] = &Prediction{}
+				}
+			}
 			if err := m.Predictions[len(m.Predictions)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -1819,6 +2050,82 @@ func (m *LearnBatchRequest) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Predict = bool(v != 0)
+		case 6:
+			if wireType == 0 {
+				var v uint64
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					v |= uint64(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				m.Offsets = append(m.Offsets, v)
+			} else if wireType == 2 {
+				var packedLen int
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					packedLen |= int(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				if packedLen < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				postIndex := iNdEx + packedLen
+				if postIndex < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				if postIndex > l {
+					return io.ErrUnexpectedEOF
+				}
+				var elementCount int
+				var count int
+				for _, integer := range dAtA[iNdEx:postIndex] {
+					if integer < 128 {
+						count++
+					}
+				}
+				elementCount = count
+				if elementCount != 0 && len(m.Offsets) == 0 {
+					m.Offsets = make([]uint64, 0, elementCount)
+				}
+				for iNdEx < postIndex {
+					var v uint64
+					for shift := uint(0); ; shift += 7 {
+						if shift >= 64 {
+							return protohelpers.ErrIntOverflow
+						}
+						if iNdEx >= l {
+							return io.ErrUnexpectedEOF
+						}
+						b := dAtA[iNdEx]
+						iNdEx++
+						v |= uint64(b&0x7F) << shift
+						if b < 0x80 {
+							break
+						}
+					}
+					m.Offsets = append(m.Offsets, v)
+				}
+			} else {
+				return fmt.Errorf("proto: wrong wireType = %d for field Offsets", wireType)
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -2410,7 +2717,14 @@ func (m *LearnRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Examples = append(m.Examples, &Example{})
+			if len(m.Examples) == cap(m.Examples) {
+				m.Examples = append(m.Examples, &Example{})
+			} else {
+				m.Examples = m.Examples[:len(m.Examples)+1]
+				if m.Examples[len(m.Examples)-1] == nil {
+					m.Examples[len(m.Examples)-1] = &Example{}
+				}
+			}
 			if err := m.Examples[len(m.Examples)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -2490,6 +2804,82 @@ func (m *LearnRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 			}
 			m.Predict = bool(v != 0)
+		case 6:
+			if wireType == 0 {
+				var v uint64
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					v |= uint64(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				m.Offsets = append(m.Offsets, v)
+			} else if wireType == 2 {
+				var packedLen int
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					packedLen |= int(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				if packedLen < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				postIndex := iNdEx + packedLen
+				if postIndex < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				if postIndex > l {
+					return io.ErrUnexpectedEOF
+				}
+				var elementCount int
+				var count int
+				for _, integer := range dAtA[iNdEx:postIndex] {
+					if integer < 128 {
+						count++
+					}
+				}
+				elementCount = count
+				if elementCount != 0 && len(m.Offsets) == 0 && cap(m.Offsets) < elementCount {
+					m.Offsets = make([]uint64, 0, elementCount)
+				}
+				for iNdEx < postIndex {
+					var v uint64
+					for shift := uint(0); ; shift += 7 {
+						if shift >= 64 {
+							return protohelpers.ErrIntOverflow
+						}
+						if iNdEx >= l {
+							return io.ErrUnexpectedEOF
+						}
+						b := dAtA[iNdEx]
+						iNdEx++
+						v |= uint64(b&0x7F) << shift
+						if b < 0x80 {
+							break
+						}
+					}
+					m.Offsets = append(m.Offsets, v)
+				}
+			} else {
+				return fmt.Errorf("proto: wrong wireType = %d for field Offsets", wireType)
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -2927,7 +3317,14 @@ func (m *ScoreRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Documents = append(m.Documents, &Document{})
+			if len(m.Documents) == cap(m.Documents) {
+				m.Documents = append(m.Documents, &Document{})
+			} else {
+				m.Documents = m.Documents[:len(m.Documents)+1]
+				if m.Documents[len(m.Documents)-1] == nil {
+					m.Documents[len(m.Documents)-1] = &Document{}
+				}
+			}
 			if err := m.Documents[len(m.Documents)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -3070,7 +3467,14 @@ func (m *ScoreResponse) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Predictions = append(m.Predictions, &Prediction{})
+			if len(m.Predictions) == cap(m.Predictions) {
+				m.Predictions = append(m.Predictions, &Prediction{})
+			} else {
+				m.Predictions = m.Predictions[:len(m.Predictions)+1]
+				if m.Predictions[len(m.Predictions)-1] == nil {
+					m.Predictions[len(m.Predictions)-1] = &Prediction{}
+				}
+			}
 			if err := m.Predictions[len(m.Predictions)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -3290,6 +3694,82 @@ func (m *LearnBatchRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 			}
 			m.Predict = bool(v != 0)
+		case 6:
+			if wireType == 0 {
+				var v uint64
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					v |= uint64(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				m.Offsets = append(m.Offsets, v)
+			} else if wireType == 2 {
+				var packedLen int
+				for shift := uint(0); ; shift += 7 {
+					if shift >= 64 {
+						return protohelpers.ErrIntOverflow
+					}
+					if iNdEx >= l {
+						return io.ErrUnexpectedEOF
+					}
+					b := dAtA[iNdEx]
+					iNdEx++
+					packedLen |= int(b&0x7F) << shift
+					if b < 0x80 {
+						break
+					}
+				}
+				if packedLen < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				postIndex := iNdEx + packedLen
+				if postIndex < 0 {
+					return protohelpers.ErrInvalidLength
+				}
+				if postIndex > l {
+					return io.ErrUnexpectedEOF
+				}
+				var elementCount int
+				var count int
+				for _, integer := range dAtA[iNdEx:postIndex] {
+					if integer < 128 {
+						count++
+					}
+				}
+				elementCount = count
+				if elementCount != 0 && len(m.Offsets) == 0 {
+					m.Offsets = make([]uint64, 0, elementCount)
+				}
+				for iNdEx < postIndex {
+					var v uint64
+					for shift := uint(0); ; shift += 7 {
+						if shift >= 64 {
+							return protohelpers.ErrIntOverflow
+						}
+						if iNdEx >= l {
+							return io.ErrUnexpectedEOF
+						}
+						b := dAtA[iNdEx]
+						iNdEx++
+						v |= uint64(b&0x7F) << shift
+						if b < 0x80 {
+							break
+						}
+					}
+					m.Offsets = append(m.Offsets, v)
+				}
+			} else {
+				return fmt.Errorf("proto: wrong wireType = %d for field Offsets", wireType)
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -11,6 +11,7 @@ import (
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
 	math "math"
+	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -577,6 +578,33 @@ func (m *ItemError) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	return len(dAtA) - i, nil
 }
 
+var vtprotoPool_Document = sync.Pool{
+	New: func() interface{} {
+		return &Document{}
+	},
+}
+
+func (m *Document) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Fields {
+			mm.Reset()
+		}
+		f0 := m.Fields[:0]
+		f1 := m.Vector[:0]
+		m.Reset()
+		m.Fields = f0
+		m.Vector = f1
+	}
+}
+func (m *Document) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_Document.Put(m)
+	}
+}
+func DocumentFromVTPool() *Document {
+	return vtprotoPool_Document.Get().(*Document)
+}
 func (m *Document) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -1013,7 +1041,14 @@ func (m *Document) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Fields = append(m.Fields, &Field{})
+			if len(m.Fields) == cap(m.Fields) {
+				m.Fields = append(m.Fields, &Field{})
+			} else {
+				m.Fields = m.Fields[:len(m.Fields)+1]
+				if m.Fields[len(m.Fields)-1] == nil {
+					m.Fields[len(m.Fields)-1] = &Field{}
+				}
+			}
 			if err := m.Fields[len(m.Fields)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -1088,7 +1123,7 @@ func (m *Document) UnmarshalVT(dAtA []byte) error {
 				}
 				var elementCount int
 				elementCount = packedLen / 4
-				if elementCount != 0 && len(m.Vector) == 0 {
+				if elementCount != 0 && len(m.Vector) == 0 && cap(m.Vector) < elementCount {
 					m.Vector = make([]float32, 0, elementCount)
 				}
 				for iNdEx < postIndex {
@@ -2304,7 +2339,14 @@ func (m *Document) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Fields = append(m.Fields, &Field{})
+			if len(m.Fields) == cap(m.Fields) {
+				m.Fields = append(m.Fields, &Field{})
+			} else {
+				m.Fields = m.Fields[:len(m.Fields)+1]
+				if m.Fields[len(m.Fields)-1] == nil {
+					m.Fields[len(m.Fields)-1] = &Field{}
+				}
+			}
 			if err := m.Fields[len(m.Fields)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -2383,7 +2425,7 @@ func (m *Document) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 				var elementCount int
 				elementCount = packedLen / 4
-				if elementCount != 0 && len(m.Vector) == 0 {
+				if elementCount != 0 && len(m.Vector) == 0 && cap(m.Vector) < elementCount {
 					m.Vector = make([]float32, 0, elementCount)
 				}
 				for iNdEx < postIndex {

@@ -1,0 +1,73 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+)
+
+// An Encoder appends a batch's items to a buffer one at a time. Encoded protobuf
+// messages merge when they are joined, so each item is written as a message of
+// its own, and a batch can be cut or joined between any two without decoding.
+//
+// The zero value is usable. One goroutine may use it at a time.
+type Encoder struct {
+	example       exampleMessage
+	prediction    sluicev1.Prediction
+	learnRequest  sluicev1.LearnRequest
+	scoreRequest  sluicev1.ScoreRequest
+	scoreResponse sluicev1.ScoreResponse
+}
+
+// AppendExample appends one of a LearnRequest's examples.
+func (e *Encoder) AppendExample(dst []byte, example *document.Example) []byte {
+	e.learnRequest.Examples = append(e.learnRequest.Examples[:0], e.example.set(example))
+	return Append(dst, &e.learnRequest)
+}
+
+// AppendDocument appends one of a ScoreRequest's documents.
+func (e *Encoder) AppendDocument(dst []byte, doc *document.Document) []byte {
+	e.scoreRequest.Documents = append(e.scoreRequest.Documents[:0], e.example.document.set(doc))
+	return Append(dst, &e.scoreRequest)
+}
+
+// AppendPrediction appends one of a ScoreResponse's predictions.
+func (e *Encoder) AppendPrediction(dst []byte, p *document.Prediction) []byte {
+	writePrediction(&e.prediction, p)
+	e.scoreResponse.Predictions = append(e.scoreResponse.Predictions[:0], &e.prediction)
+	return Append(dst, &e.scoreResponse)
+}
+
+// AppendReceipt appends a whole LearnResponse.
+func AppendReceipt(dst []byte, r *document.Receipt) []byte {
+	m := sluicev1.LearnResponse{
+		Learned: uint32(r.Learned), Duplicates: uint32(r.Duplicates), Created: r.Created, Revision: r.Revision,
+	}
+	for _, rejection := range r.Rejected {
+		err := ItemErrorToProto(rejection.Err)
+		m.Rejected = append(m.Rejected, &sluicev1.Rejection{Index: uint32(rejection.Index), Code: err.Code, Reason: err.Reason})
+	}
+	for i := range r.Predictions {
+		m.Predictions = append(m.Predictions, PredictionToProto(&r.Predictions[i]))
+	}
+	return Append(dst, &m)
+}
+
+// A Message is a generated message with the fast encoder.
+type Message interface {
+	SizeVT() int
+	MarshalToSizedBufferVT([]byte) (int, error)
+}
+
+// Append appends a message's encoding. It does not check strings for UTF-8.
+func Append(dst []byte, m Message) []byte {
+	start, size := len(dst), m.SizeVT()
+	if size > cap(dst)-start {
+		dst = slices.Grow(dst, max(size, start))
+	}
+	dst = dst[:start+size]
+	// Only messages with required fields can fail, and proto3 has none.
+	_, _ = m.MarshalToSizedBufferVT(dst[start:])
+	return dst
+}

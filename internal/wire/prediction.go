@@ -1,0 +1,98 @@
+package wire
+
+import (
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+)
+
+// PredictionToProto converts a prediction. Every string in the result is UTF-8.
+func PredictionToProto(p *document.Prediction) *sluicev1.Prediction {
+	m := new(sluicev1.Prediction)
+	writePrediction(m, p)
+	return m
+}
+
+// writePrediction overwrites m, and reuses the items that its lists have held.
+func writePrediction(m *sluicev1.Prediction, p *document.Prediction) {
+	m.Id, m.Label = ValidUTF8(p.ID), ValidUTF8(p.Label)
+	m.Probability, m.Unsure, m.Evidence = p.Probability, p.Unsure, p.Evidence
+	m.Error = ItemErrorToProto(p.Err)
+	m.Labels, m.Scores, m.Contributions = m.Labels[:0], m.Scores[:0], m.Contributions[:0]
+	m.Bias, m.Logit = 0, 0
+	for _, label := range p.Labels {
+		m.Labels = append(m.Labels, ValidUTF8(label))
+	}
+	for _, score := range p.Scores {
+		s := extend(&m.Scores)
+		s.Label, s.Probability = ValidUTF8(score.Label), score.Probability
+	}
+	if p.Explanation == nil {
+		return
+	}
+	m.Bias, m.Logit = p.Explanation.Bias, p.Explanation.Logit
+	for _, part := range p.Explanation.Contributions {
+		c := extend(&m.Contributions)
+		c.Term, c.Field = ValidUTF8(part.Term), ValidUTF8(part.Field)
+		c.Start, c.End, c.Value = uint32(part.Start), uint32(part.End), part.Value
+	}
+}
+
+// extend lengthens a list by one item, an old one if there is one to spare.
+func extend[T any](list *[]*T) *T {
+	items := *list
+	if n := len(items); n < cap(items) && items[:n+1][n] != nil {
+		*list = items[:n+1]
+	} else {
+		*list = append(items, new(T))
+	}
+	return (*list)[len(items)]
+}
+
+// PredictionFromProto converts a prediction.
+func PredictionFromProto(m *sluicev1.Prediction) (p document.Prediction) {
+	readPrediction(&p, m)
+	return p
+}
+
+func readPrediction(p *document.Prediction, m *sluicev1.Prediction) {
+	*p = document.Prediction{
+		ID: m.Id, Label: m.Label, Probability: m.Probability, Unsure: m.Unsure, Evidence: m.Evidence, Labels: m.Labels,
+	}
+	if m.Error != nil {
+		p.Err = itemError(m.Error.Code, m.Error.Reason)
+	}
+	if len(m.Scores) > 0 {
+		p.Scores = make([]document.LabelScore, len(m.Scores))
+		for i, s := range m.Scores {
+			p.Scores[i] = document.LabelScore{Label: s.Label, Probability: s.Probability}
+		}
+	}
+	if len(m.Contributions) == 0 && m.Bias == 0 && m.Logit == 0 {
+		return
+	}
+	p.Explanation = &document.Explanation{Logit: m.Logit, Bias: m.Bias}
+	for _, c := range m.Contributions {
+		p.Explanation.Contributions = append(p.Explanation.Contributions, document.Contribution{
+			Term: c.Term, Field: c.Field, Start: int(c.Start), End: int(c.End), Value: c.Value,
+		})
+	}
+}
+
+// ItemErrorToProto converts one item's error, which may be nil.
+func ItemErrorToProto(err *document.Error) *sluicev1.ItemError {
+	if err == nil {
+		return nil
+	}
+	code := sluicev1.ErrorCode_ERROR_CODE_INVALID
+	if err.Code == document.Limit {
+		code = sluicev1.ErrorCode_ERROR_CODE_LIMIT
+	}
+	return &sluicev1.ItemError{Code: code, Reason: ValidUTF8(err.Reason)}
+}
+
+func itemError(code sluicev1.ErrorCode, reason string) *document.Error {
+	if code == sluicev1.ErrorCode_ERROR_CODE_LIMIT {
+		return &document.Error{Code: document.Limit, Reason: reason}
+	}
+	return &document.Error{Code: document.Invalid, Reason: reason}
+}
