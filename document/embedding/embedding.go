@@ -7,6 +7,7 @@ package embedding
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -48,7 +49,7 @@ func (s Sources) Get(name string) (Source, error) {
 
 // texts yields the parts of a document that are prose. Fields come first, so
 // that a mail's subject survives when a long body is cut.
-func texts(doc *document.Document) func(yield func(string) bool) {
+func texts(doc *document.Document) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, field := range doc.Fields {
 			if field.Kind == document.KindText && !yield(field.Text) {
