@@ -1,0 +1,174 @@
+package hashing
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/document"
+)
+
+// A Tokenizer is a rule that cuts text into words.
+type Tokenizer string
+
+// The tokenizers.
+const (
+	TokenizerDefault    Tokenizer = "default"    // letters, digits and marks; one character where a script has no spaces
+	TokenizerSklearn    Tokenizer = "sklearn"    // two or more letters, digits or underscores
+	TokenizerWhitespace Tokenizer = "whitespace" // whatever stands between spaces
+	TokenizerRegex      Tokenizer = "regex"      // each match of Config.TokenPattern
+)
+
+// A TF says how a bucket's repeats within a document count.
+type TF string
+
+// The ways to count repeats.
+const (
+	TFPresence  TF = "presence"  // once
+	TFCount     TF = "count"     // each time
+	TFSublinear TF = "sublinear" // 1 + ln(count)
+)
+
+// Limits on a Config.
+const (
+	MaxBits    = 28
+	MaxNGram   = 16
+	MaxCrosses = 64
+
+	maxPatternBytes = 1024
+	maxWeight       = 100
+)
+
+// A Range of n-gram lengths includes both ends. The zero Range means none.
+type Range struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
+}
+
+// A Cross names two fields whose values also count in combination. The name
+// "text" includes the document's own text.
+type Cross struct {
+	First  string `json:"first"`
+	Second string `json:"second"`
+}
+
+// A Config fixes how documents become vectors. Start from Default or Counts.
+type Config struct {
+	// Bits sets the table's size: 2^Bits buckets.
+	Bits int `json:"bits"`
+	// Signed gives each term a hashed sign, so that collisions cancel on average.
+	Signed bool `json:"signed"`
+
+	Tokenizer Tokenizer `json:"tokenizer"`
+	// TokenPattern is the RE2 expression of TokenizerRegex.
+	TokenPattern string `json:"token_pattern,omitempty"`
+	FoldCase     bool   `json:"fold_case"`
+	NFKC         bool   `json:"nfkc"`
+	FoldAccents  bool   `json:"fold_accents"`
+	// StopWords are removed first, then Lemmas replace words, then Stem applies.
+	StopWords []string          `json:"stop_words,omitempty"`
+	Lemmas    map[string]string `json:"lemmas,omitempty"`
+	// Stem is one of StemLanguages, or empty.
+	Stem string `json:"stem,omitempty"`
+
+	NGrams                Range   `json:"ngrams"`
+	CharNGrams            Range   `json:"char_ngrams"`
+	CharNGramsAcrossWords bool    `json:"char_ngrams_across_words"`
+	Crosses               []Cross `json:"crosses,omitempty"`
+	TF                    TF      `json:"tf"`
+
+	// NGramWeight is the value of an n-gram of two or more words. A word has 1.
+	NGramWeight float32 `json:"ngram_weight"`
+	// Markers lets n-grams include the start and the end of the text.
+	Markers bool `json:"markers"`
+	// PrefixLength adds the first so many characters of each longer word. Like
+	// punctuation, prefixes come only with single words (NGrams.Min is 1).
+	PrefixLength int     `json:"prefix_length"`
+	PrefixWeight float32 `json:"prefix_weight"`
+	// PunctuationWeight is the value of a punctuation mark, symbol or emoji under
+	// the default tokenizer. 0 leaves them out.
+	PunctuationWeight float32 `json:"punctuation_weight"`
+	// CharNGramWeight is the value of a character n-gram beside words. Alone it has 1.
+	CharNGramWeight float32 `json:"char_ngram_weight"`
+	// FieldShare keeps a short field from drowning in a long text: a field is scaled
+	// up until its squared length is this share of the longest part's. 0 scales nothing.
+	FieldShare float32 `json:"field_share"`
+}
+
+// Default returns the settings that suit most text in any language.
+func Default() Config {
+	return Config{
+		Bits:              20,
+		Signed:            true,
+		Tokenizer:         TokenizerDefault,
+		FoldCase:          true,
+		NFKC:              true,
+		NGrams:            Range{1, 2},
+		TF:                TFPresence,
+		NGramWeight:       0.7,
+		Markers:           true,
+		PrefixLength:      5,
+		PrefixWeight:      0.7,
+		PunctuationWeight: 1,
+		CharNGramWeight:   0.5,
+		FieldShare:        0.1,
+	}
+}
+
+// Counts returns the settings of scikit-learn's CountVectorizer.
+func Counts() Config {
+	return Config{
+		Bits:            20,
+		Tokenizer:       TokenizerSklearn,
+		FoldCase:        true,
+		NGrams:          Range{1, 1},
+		TF:              TFCount,
+		NGramWeight:     1,
+		CharNGramWeight: 1,
+	}
+}
+
+func invalid(format string, args ...any) error {
+	return document.Errorf(document.Invalid, format, args...)
+}
+
+func (c *Config) check() error {
+	tokenizers := []Tokenizer{TokenizerDefault, TokenizerSklearn, TokenizerWhitespace, TokenizerRegex}
+	switch {
+	case c.Bits < 1 || c.Bits > MaxBits:
+		return invalid("bits is %d; choose from 1 to %d", c.Bits, MaxBits)
+	case !slices.Contains(tokenizers, c.Tokenizer):
+		return invalid("unknown tokenizer %q; choose default, sklearn, whitespace or regex", c.Tokenizer)
+	case c.Tokenizer == TokenizerRegex && c.TokenPattern == "":
+		return invalid(`the regex tokenizer needs a token pattern, such as \pL+`)
+	case c.Tokenizer != TokenizerRegex && c.TokenPattern != "":
+		return invalid("a token pattern needs the regex tokenizer, not %q", c.Tokenizer)
+	case len(c.TokenPattern) > maxPatternBytes:
+		return invalid("the token pattern has %d bytes; the limit is %d", len(c.TokenPattern), maxPatternBytes)
+	case !slices.Contains([]TF{TFPresence, TFCount, TFSublinear}, c.TF):
+		return invalid("unknown tf %q; choose presence, count or sublinear", c.TF)
+	case !c.NGrams.valid():
+		return invalid("ngrams is %d-%d; give a rising range within 1-%d, or 0 for no words", c.NGrams.Min, c.NGrams.Max, MaxNGram)
+	case !c.CharNGrams.valid():
+		return invalid("char ngrams is %d-%d; give a rising range within 1-%d, or 0 for none", c.CharNGrams.Min, c.CharNGrams.Max, MaxNGram)
+	case c.PrefixLength < 0 || c.PrefixLength > 8:
+		return invalid("the prefix length is %d; choose from 0 to 8", c.PrefixLength)
+	case !(c.FieldShare >= 0 && c.FieldShare <= 1):
+		return invalid("the field share is %v; choose from 0 to 1", c.FieldShare)
+	case len(c.Crosses) > MaxCrosses:
+		return invalid("there are %d crosses; the limit is %d", len(c.Crosses), MaxCrosses)
+	}
+	for _, weight := range []float32{c.NGramWeight, c.PrefixWeight, c.PunctuationWeight, c.CharNGramWeight} {
+		if !(weight >= 0 && weight <= maxWeight) {
+			return invalid("a feature weight is %v; choose from 0 to %d", weight, maxWeight)
+		}
+	}
+	for _, cross := range c.Crosses {
+		if cross.First == "" || cross.Second == "" {
+			return invalid("a cross needs the names of two fields; got %q and %q", cross.First, cross.Second)
+		}
+	}
+	return nil
+}
+
+func (r Range) valid() bool {
+	return r == Range{} || 1 <= r.Min && r.Min <= r.Max && r.Max <= MaxNGram
+}

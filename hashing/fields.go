@@ -1,0 +1,129 @@
+package hashing
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluice/sluice/document"
+)
+
+const (
+	// crossValues bounds the values that each side of a cross contributes, and
+	// crossBytes how much of a text is read to find them.
+	crossValues = 64
+	crossBytes  = 2048
+	// ownText is the name by which a cross refers to the document's text.
+	ownText = "text"
+)
+
+func (f *Featurizer) addFields(s *Scratch, doc *document.Document) {
+	for i := range doc.Fields {
+		field := &doc.Fields[i]
+		sp := space(hashString(field.Name))
+		s.vector.startPart()
+		s.trace.enter(field.Name, i)
+		switch field.Kind {
+		case document.KindText:
+			f.addText(s, sp, field.Text)
+		case document.KindCategory:
+			if field.Text != "" {
+				s.addOne(sp, KindCategory, hashString(field.Text), 1)
+			}
+		case document.KindNumber:
+			s.addNumber(sp, field.Number)
+		}
+		s.trace.describeValue(field)
+	}
+	for _, cross := range f.config.Crosses {
+		f.addCross(s, doc, cross)
+	}
+}
+
+func (s *Scratch) addOne(sp space, kind Kind, hash uint64, weight float32) {
+	s.batch = append(s.batch[:0], hash)
+	s.add(sp, kind, s.batch, weight)
+}
+
+// The bits of a positive float64, read as an integer, are a piecewise-linear base-2
+// logarithm with 52 binary places. Shifting them gives log-scale bins with no
+// floating-point arithmetic. These make bins of 4, 1, 1/4 and 1/32 of a doubling.
+var binShifts = [...]uint64{54, octaveShift, 50, 47}
+
+const octaveShift = 52
+
+// addNumber adds x's sign and, at each resolution, the two bin edges around x,
+// each weighted by its nearness.
+func (s *Scratch) addNumber(sp space, x float64) {
+	switch {
+	case math.IsNaN(x):
+		return
+	case x == 0:
+		s.addOne(sp, KindNumber, hash8(0), 1)
+		return
+	}
+	pattern := math.Float64bits(x)
+	s.addOne(sp, KindNumber, binHash(63, pattern>>63), 0.5)
+	for _, shift := range binShifts {
+		above := pattern >> (shift - 8) & 0xFF
+		s.addOne(sp, KindNumber, binHash(shift, pattern>>shift), float32(256-above)/512)
+		s.addOne(sp, KindNumber, binHash(shift, pattern>>shift+1), float32(above)/512)
+	}
+}
+
+func binHash(shift, bin uint64) uint64 { return hash8(shift<<56 | bin) }
+
+func (f *Featurizer) addCross(s *Scratch, doc *document.Document, cross Cross) {
+	if s.trace != nil {
+		s.trace.enter(cross.First+"×"+cross.Second, -1)
+	}
+	f.gather(s, 0, doc, cross.First)
+	f.gather(s, 1, doc, cross.Second)
+	s.batch = s.batch[:0]
+	for _, first := range s.crossed[0] {
+		for _, second := range s.crossed[1] {
+			s.batch = append(s.batch, chain(first, second))
+		}
+	}
+	s.vector.startPart()
+	s.add(space(chain(hashString(cross.First), hashString(cross.Second))), KindCross, s.batch, 1)
+	s.trace.describeCross(s.crossed)
+}
+
+// gather fills one side of a cross with the distinct values of the named field:
+// categories, words, or the power of two below a number.
+func (f *Featurizer) gather(s *Scratch, side int, doc *document.Document, name string) {
+	values, budget := s.crossed[side][:0], crossBytes
+	keep := func(hash uint64) {
+		if len(values) < crossValues && !slices.Contains(values, hash) {
+			values = append(values, hash)
+		}
+	}
+	keepWords := func(text string) {
+		text = text[:min(len(text), budget)]
+		budget -= len(text)
+		f.tokenize(s, text)
+		for i, word := range s.text.words {
+			keep(s.units[i+1])
+			s.trace.name(s.units[i+1], s.text.view(word))
+		}
+	}
+	if name == ownText {
+		keepWords(doc.Text)
+	}
+	for i := range doc.Fields {
+		switch field := &doc.Fields[i]; {
+		case field.Name != name:
+		case field.Kind == document.KindText:
+			keepWords(field.Text)
+		case field.Kind == document.KindCategory && field.Text != "":
+			hash := hashString(field.Text)
+			keep(hash)
+			s.trace.name(hash, field.Text)
+		case field.Kind == document.KindNumber && !math.IsNaN(field.Number):
+			hash := binHash(octaveShift, math.Float64bits(field.Number)>>octaveShift*uint64(count(field.Number != 0)))
+			keep(hash)
+			s.trace.nameNumber(hash, field.Number)
+		}
+	}
+	s.crossed[side] = values
+}

@@ -1,0 +1,217 @@
+package hashing
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/document"
+)
+
+// A trace follows Append and writes down its terms, so that explanations cannot
+// differ from what is learned. Append records a batch of hashes, and then describes
+// it. On a nil trace, the methods that Append calls unguarded do nothing.
+type trace struct {
+	terms     []Term
+	placed    []uint64 // each term's placed hash
+	described int      // how many terms have their text
+	placement placement
+
+	field      string
+	fieldIndex int
+	origins    []span            // of each folded byte; nil if offsets are unchanged
+	words      []span            // of each word, in the original
+	characters []span            // of each character unit, in the original
+	padded     string            // the character units, end to end
+	offsets    []int             // where each starts in padded
+	names      map[uint64]string // of the values that are crossed
+}
+
+func (tr *trace) enter(field string, index int) {
+	if tr != nil {
+		tr.field, tr.fieldIndex = field, index
+	}
+}
+
+func (tr *trace) record(kind Kind, hashes []uint64, salt uint64, weight float32) {
+	p := tr.placement
+	p.salt, p.weight = salt, math.Float32bits(weight)
+	tr.terms = slices.Grow(tr.terms, len(hashes))
+	for _, hash := range hashes {
+		feature := p.feature(hash)
+		tr.placed = append(tr.placed, place(hash, salt))
+		tr.terms = append(tr.terms, Term{
+			Kind: kind, Field: tr.field, FieldIndex: tr.fieldIndex,
+			Bucket: feature.Bucket, Sign: 1 - 2*count(feature.Value < 0), Value: feature.Value,
+		})
+	}
+}
+
+// describe gives the terms recorded since its last call their text and place.
+func (tr *trace) describe(term func(i int) (string, span)) {
+	fresh := tr.terms[tr.described:]
+	for i := range fresh {
+		text, at := term(i)
+		fresh[i].Text, fresh[i].Start, fresh[i].End = text, int(at.Start), int(at.End)
+	}
+	tr.described = len(tr.terms)
+}
+
+// locate notes where in text each of t's words stands.
+func (tr *trace) locate(t *scanned, sc *scanner, text string) {
+	tr.origins = nil
+	if !t.ascii {
+		tr.origins = sc.table.Origins(text)
+	}
+	tr.words = resize(tr.words, len(t.words))
+	for i, word := range t.words {
+		tr.words[i] = tr.origin(word)
+	}
+}
+
+func (tr *trace) origin(folded span) span {
+	if tr.origins == nil {
+		return folded
+	}
+	return span{Start: tr.origins[folded.Start].Start, End: tr.origins[folded.End-1].End}
+}
+
+func (tr *trace) describeWords(t *scanned) {
+	if tr == nil {
+		return
+	}
+	folded := string(t.buf)
+	tr.describe(func(i int) (string, span) { return folded[t.words[i].Start:t.words[i].End], tr.words[i] })
+}
+
+func (tr *trace) describeSymbols(t *scanned) {
+	if tr == nil {
+		return
+	}
+	tr.describe(func(i int) (string, span) { return strings.Clone(t.view(t.symbols[i])), tr.origin(t.symbols[i]) })
+}
+
+// describePrefixes places each prefix at its whole word.
+func (tr *trace) describePrefixes(t *scanned) {
+	if tr == nil {
+		return
+	}
+	word := 0
+	tr.describe(func(i int) (string, span) {
+		for t.words[word].Start != t.prefixes[i].Start {
+			word++
+		}
+		return strings.Clone(t.view(t.prefixes[i])), tr.words[word]
+	})
+}
+
+func (tr *trace) describeNGrams(t *scanned, n int, markers bool) {
+	if tr == nil {
+		return
+	}
+	parts := make([]string, 0, n)
+	tr.describe(func(i int) (string, span) {
+		from := i - count(markers)
+		first, end := max(from, 0), min(from+n, len(t.words))
+		parts = parts[:0]
+		if from < 0 {
+			parts = append(parts, "<s>")
+		}
+		for _, word := range t.words[first:end] {
+			parts = append(parts, t.view(word))
+		}
+		if from+n > end {
+			parts = append(parts, "</s>")
+		}
+		return strings.Join(parts, " "), span{Start: tr.words[first].Start, End: tr.words[end-1].End}
+	})
+}
+
+// locateCharacters notes the text and place of each unit of hashCharacters.
+func (tr *trace) locateCharacters(t *scanned, sc *scanner, text string, across bool) {
+	if tr == nil {
+		return
+	}
+	tr.locate(t, sc, text)
+	var padded strings.Builder
+	tr.characters, tr.offsets = tr.characters[:0], append(tr.offsets[:0], 0)
+	note := func(character string, origin span) {
+		padded.WriteString(character)
+		tr.characters, tr.offsets = append(tr.characters, origin), append(tr.offsets, padded.Len())
+	}
+	for i, word := range t.words {
+		if !across || i > 0 {
+			note(" ", span{Start: tr.words[i].Start, End: tr.words[i].Start})
+		}
+		for at := word.Start; at < word.End; {
+			character := span{Start: at, End: at + characterBytes(t.buf[at])}
+			note(t.view(character), tr.origin(character))
+			at = character.End
+		}
+		if !across {
+			note(" ", span{Start: tr.words[i].End, End: tr.words[i].End})
+		}
+	}
+	tr.padded = padded.String()
+}
+
+// describeCharacters describes the n-grams that start at the units which kept accepts.
+func (tr *trace) describeCharacters(n int, kept func(unit int) bool) {
+	if tr == nil {
+		return
+	}
+	unit := -1
+	tr.describe(func(int) (string, span) {
+		for unit++; !kept(unit); {
+			unit++
+		}
+		return tr.padded[tr.offsets[unit]:tr.offsets[unit+n]], span{Start: tr.characters[unit].Start, End: tr.characters[unit+n-1].End}
+	})
+}
+
+// describeValue describes the terms of a category or a number.
+func (tr *trace) describeValue(field *document.Field) {
+	if tr == nil {
+		return
+	}
+	text := field.Text
+	if field.Kind == document.KindNumber {
+		text = formatNumber(field.Number)
+	}
+	tr.describe(func(int) (string, span) { return text, span{} })
+}
+
+func formatNumber(x float64) string {
+	if size := math.Abs(x); 1e-6 <= size && size < 1e15 {
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'g', -1, 64)
+}
+
+// name notes the text of a value that is crossed.
+func (tr *trace) name(hash uint64, text string) {
+	if tr == nil {
+		return
+	}
+	if tr.names == nil {
+		tr.names = map[uint64]string{}
+	}
+	tr.names[hash] = strings.Clone(text)
+}
+
+func (tr *trace) nameNumber(hash uint64, x float64) {
+	if tr != nil {
+		tr.name(hash, formatNumber(x))
+	}
+}
+
+func (tr *trace) describeCross(sides [2][]uint64) {
+	if tr == nil {
+		return
+	}
+	width := len(sides[1])
+	tr.describe(func(i int) (string, span) {
+		return tr.names[sides[0][i/width]] + " × " + tr.names[sides[1][i%width]], span{}
+	})
+}

@@ -1,0 +1,193 @@
+package hashing
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/sluice/sluice/document"
+)
+
+const (
+	// bitmapBits is the largest table for which presence is kept in a bitmap.
+	bitmapBits = 24
+	// chunk bounds how far ahead of the distinct buckets memory is reserved.
+	chunk = 4096
+)
+
+// A vector gathers one document's terms into buckets, in order of first appearance.
+type vector struct {
+	out      []document.Feature // the caller's slice
+	base     int                // where this document's features start in out
+	shift    uint8              // from a placed hash to its bucket
+	signMask uint32
+	tf       TF
+	share    float32
+	parts    []int // where in out each field's features start
+
+	useBitmap bool
+	seen      []uint32 // a bit for each bucket; all clear between documents
+	slots     []slot   // otherwise, an open-addressed index of out
+	counts    []uint32 // and the number of terms behind each feature
+}
+
+type slot struct {
+	key   uint32 // the bucket plus one, or 0 if the slot is free
+	index uint32
+}
+
+func (v *vector) begin(dst []document.Feature, c *Config) {
+	v.out, v.base, v.parts = dst, len(dst), v.parts[:0]
+	v.shift, v.tf, v.share = uint8(64-c.Bits), c.TF, c.FieldShare
+	v.signMask = uint32(count(c.Signed)) * signBit
+	v.useBitmap = c.TF == TFPresence && c.Bits <= bitmapBits
+	if words := 1<<c.Bits/32 + 1; v.useBitmap && len(v.seen) < words {
+		v.seen = make([]uint32, words)
+	}
+	v.slots, v.counts = v.slots[:0], v.counts[:0]
+}
+
+// startPart says that the terms which follow are of another field.
+func (v *vector) startPart() { v.parts = append(v.parts, len(v.out)) }
+
+func (v *vector) add(hashes []uint64, salt uint64, weight float32) {
+	for len(hashes) > 0 {
+		some := hashes[:min(len(hashes), chunk)]
+		hashes = hashes[len(some):]
+		v.out = slices.Grow(v.out, len(some))
+		p := placement{salt, math.Float32bits(weight), v.signMask, v.shift}
+		if n := len(v.out); v.useBitmap {
+			v.out = v.out[:n+addUnseen(v.out[n:n+len(some)], some, v.seen, &p)]
+		} else {
+			v.addCounted(some, &p)
+		}
+	}
+}
+
+// A placement turns hashes into features. The assembly knows its layout.
+type placement struct {
+	salt     uint64
+	weight   uint32 // a float32's bits
+	signMask uint32
+	shift    uint8
+}
+
+func (p *placement) feature(hash uint64) document.Feature {
+	x := place(hash, p.salt)
+	return document.Feature{Bucket: uint32(x >> (p.shift & 63)), Value: math.Float32frombits(p.weight ^ uint32(x)&p.signMask)}
+}
+
+// addUnseen writes to out the features whose buckets are not yet in seen, marks
+// them, and returns their number. out needs room for all.
+func addUnseen(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int {
+	n := 0
+	for _, hash := range hashes {
+		feature := p.feature(hash)
+		out[n] = feature
+		word, bit := &seen[feature.Bucket/32], uint32(1)<<(feature.Bucket%32)
+		n += count(*word&bit == 0)
+		*word |= bit
+	}
+	return n
+}
+
+func (v *vector) addCounted(hashes []uint64, p *placement) {
+	n := len(v.counts)
+	most := n + len(hashes)
+	if len(v.slots) < 2*most {
+		v.reindex(most)
+	}
+	features, counts := v.out[v.base:v.base+most], slices.Grow(v.counts, len(hashes))[:most]
+	clear(features[n:])
+	clear(counts[n:])
+	slots, presence := v.slots, v.tf == TFPresence
+	for _, hash := range hashes {
+		feature := p.feature(hash)
+		s := findSlot(slots, feature.Bucket)
+		isNew := count(s.key == 0)
+		i := s.index + uint32(n*isNew)
+		*s = slot{feature.Bucket + 1, i}
+		n += isNew
+		if presence && isNew == 0 {
+			continue
+		}
+		features[i] = document.Feature{Bucket: feature.Bucket, Value: features[i].Value + feature.Value}
+		counts[i]++
+	}
+	v.out, v.counts = v.out[:v.base+n], counts[:n]
+}
+
+// findSlot returns the bucket's slot, or the free one where it belongs.
+func findSlot(slots []slot, bucket uint32) *slot {
+	for i := int(bucket); ; i++ {
+		// One test for both cases, since only their union is predictable.
+		if s := &slots[i&(len(slots)-1)]; uint64(s.key)*uint64(s.key^(bucket+1)) == 0 {
+			return s
+		}
+	}
+}
+
+// reindex makes room in the slots for so many features.
+func (v *vector) reindex(features int) {
+	v.slots = resize(v.slots, 4<<bits.Len(uint(features)))
+	clear(v.slots)
+	for i, feature := range v.out[v.base:] {
+		*findSlot(v.slots, feature.Bucket) = slot{feature.Bucket + 1, uint32(i)}
+	}
+}
+
+func (v *vector) finish() []document.Feature {
+	out := v.out
+	features := out[v.base:]
+	if v.useBitmap {
+		seen := v.seen
+		for _, feature := range features {
+			seen[feature.Bucket/32] = 0
+		}
+	}
+	if v.tf == TFSublinear {
+		for i, n := range v.counts {
+			if n > 1 {
+				features[i].Value *= float32((1 + logCount(n)) / float64(n))
+			}
+		}
+	}
+	if len(v.parts) > 0 && v.share > 0 {
+		v.balance()
+	}
+	if v.tf != TFPresence && v.signMask != 0 { // opposite signs may have cancelled
+		out = out[:v.base+len(slices.DeleteFunc(features, func(f document.Feature) bool { return f.Value == 0 }))]
+	}
+	v.out = nil
+	return out
+}
+
+// balance scales up the fields that are small beside the largest part. Together
+// they are never raised above it.
+func (v *vector) balance() {
+	largest, fields := squaredLength(v.out[v.base:v.parts[0]]), 0
+	v.startPart()
+	for i, end := range v.parts[1:] {
+		largest = max(largest, squaredLength(v.out[v.parts[i]:end]))
+		fields += count(end > v.parts[i])
+	}
+	floor := largest * min(float64(v.share), 1/float64(max(fields, 1)))
+	for i, end := range v.parts[1:] {
+		part := v.out[v.parts[i]:end]
+		if size := squaredLength(part); 0 < size && size < floor {
+			scale := float32(math.Sqrt(floor / size))
+			for j := range part {
+				part[j].Value *= scale
+			}
+		}
+	}
+}
+
+func squaredLength(features []document.Feature) (sum float64) {
+	for _, f := range features {
+		sum += float64(f.Value) * float64(f.Value) // exact, so fusing changes nothing
+	}
+	return sum
+}
+
+func logCount(n uint32) float64 { return math.Log(float64(n)) }

@@ -1,0 +1,135 @@
+package hashing
+
+import (
+	"github.com/cespare/xxhash/v2"
+)
+
+// tokenize leaves text's final words in s.text, and their hashes in s.units between
+// the two markers.
+func (f *Featurizer) tokenize(s *Scratch, text string) {
+	t := &s.text
+	switch f.config.Tokenizer {
+	case TokenizerRegex:
+		f.words.fold(t, text)
+		t.words, t.symbols = f.pattern.find(t.words[:0], t.buf[:t.size]), t.symbols[:0]
+	case TokenizerSklearn:
+		f.words.scan(t, text)
+		t.dropSingleCharacters()
+	default:
+		f.words.scan(t, text)
+	}
+	s.hashWords()
+	if f.lexicon != nil {
+		f.lexicon.dropStopWords(s)
+	}
+	if s.trace != nil {
+		s.trace.locate(t, &f.words, text)
+	}
+	if f.lexicon != nil {
+		f.lexicon.rewrite(s)
+	}
+}
+
+func (s *Scratch) hashWords() {
+	n := len(s.text.words)
+	s.units = resize(s.units, n+2)
+	s.units[0], s.units[n+1] = startMarker, endMarker
+	s.hashSpans(s.units[1:n+1], s.text.words)
+}
+
+// hashSpans sets each hash to hashString of its span. All are first hashed as if
+// short, and the long ones again, so that no branch depends on a word's length.
+func (s *Scratch) hashSpans(hashes []uint64, spans []span) {
+	s.indexes = resize(s.indexes, len(spans))
+	buf := s.text.buf
+	for _, i := range s.indexes[:hashShort(hashes, s.indexes, buf, spans)] {
+		at := spans[i]
+		if size := at.End - at.Start; size <= 16 {
+			h := absorb(prime5+16, load(buf, at.Start))
+			hashes[i] = avalanche(absorb(h, load(buf, at.Start+8)&firstBytes[(size-8)&15]))
+		} else {
+			hashes[i] = xxhash.Sum64(buf[at.Start:at.End])
+		}
+	}
+}
+
+// hashShort hashes the first eight bytes of each span, lists the longer spans in
+// long, and returns their number.
+func hashShort(hashes []uint64, long []uint32, buf []byte, spans []span) int {
+	n := 0
+	hashes = hashes[:len(spans)]
+	for i, at := range spans {
+		size := at.End - at.Start
+		hashes[i] = avalanche(absorb(prime5+8, load(buf, at.Start)&firstBytes[min(size, 8)]))
+		long[n] = uint32(i)
+		n += count(size > 8)
+	}
+	return n
+}
+
+func (f *Featurizer) addWords(s *Scratch, sp space, text string) {
+	c := &f.config
+	f.tokenize(s, text)
+	words := s.units[1 : len(s.units)-1]
+	if c.NGrams.Min == 1 {
+		s.add(sp, KindWord, words, 1)
+		s.trace.describeWords(&s.text)
+		if c.PunctuationWeight > 0 {
+			s.batch = resize(s.batch, len(s.text.symbols))
+			s.hashSpans(s.batch, s.text.symbols)
+			s.add(sp, KindPunctuation, s.batch, c.PunctuationWeight)
+			s.trace.describeSymbols(&s.text)
+		}
+		if c.PrefixLength > 0 {
+			s.add(sp, KindPrefix, s.hashPrefixes(uint32(c.PrefixLength)), c.PrefixWeight)
+			s.trace.describePrefixes(&s.text)
+		}
+	}
+	if len(words) == 0 {
+		return
+	}
+	if c.Markers {
+		words = s.units
+	}
+	s.grams = resize(s.grams, len(words))
+	grams := words
+	for n := 2; n <= min(c.NGrams.Max, len(words)); n++ {
+		grams = extend(s.grams, grams, words[n-1:])
+		if n >= c.NGrams.Min {
+			s.add(sp, KindNGram, grams, c.NGramWeight)
+			s.trace.describeNGrams(&s.text, n, c.Markers)
+		}
+	}
+}
+
+// extend chains each unit onto the n-gram of the same index. dst may be grams.
+func extend(dst, grams, units []uint64) []uint64 {
+	dst, grams = dst[:len(units)], grams[:len(units)]
+	for i, unit := range units {
+		dst[i] = chain(grams[i], unit)
+	}
+	return dst
+}
+
+// hashPrefixes returns the hashes of the first length characters of the longer words.
+func (s *Scratch) hashPrefixes(length uint32) []uint64 {
+	t := &s.text
+	t.prefixes = resize(t.prefixes, len(t.words))
+	prefixes, n := t.prefixes, 0
+	nonASCII := firstBytes[length] & 0x8080808080808080
+	for _, word := range t.words {
+		end := word.Start + length
+		if !t.ascii && load(t.buf, word.Start)&nonASCII != 0 {
+			end = word.Start
+			for range length {
+				end += characterBytes(t.buf[end])
+			}
+		}
+		prefixes[n] = span{Start: word.Start, End: end}
+		n += count(end < word.End)
+	}
+	t.prefixes = prefixes[:n]
+	s.batch = resize(s.batch, n)
+	s.hashSpans(s.batch, t.prefixes)
+	return s.batch
+}
