@@ -1,0 +1,222 @@
+// Package learner turns vectors into probabilities, and learns from one example
+// at a time. It knows labels only by number.
+//
+// The same examples in the same order give the same state, bit for bit, on
+// every CPU. Any number of goroutines may score at once, but none while another
+// changes the learner.
+package learner
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/portable"
+)
+
+// A Learner is a linear classifier over hashed buckets.
+type Learner struct {
+	config Config
+	weights
+	// shrink multiplies all weights, which lets an L2 penalty cost O(1) an example.
+	shrink float64
+
+	// documents were counted into occurrences, which filled so many buckets.
+	documents           uint32
+	occurrences, filled uint64
+	factors             *factorTable
+	numbers             []spread
+	dense               denseMoments
+	users               userSet
+
+	labels      []label
+	calibration calibration
+	monitor     monitor
+	rehearsal   rehearsal
+	random      portable.Random
+
+	// One scratch keeps the verdict that Learn returns while the other updates.
+	scratch, spare Scratch
+}
+
+type label struct {
+	examples uint64
+	// mass sums its examples' weights and, for naive Bayes, terms their features.
+	mass, terms float64
+	tally       tally
+}
+
+// New returns an empty learner for features below 2^bits. Its rows of weights
+// stop growing at maxBytes.
+func New(config Config, bits int, maxBytes int64) (*Learner, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	if bits < 1 || bits > MaxBits {
+		return nil, document.Errorf(document.Invalid, "bits is %d: a model's table can have at most 2^%d buckets", bits, MaxBits)
+	}
+	l := &Learner{config: config, shrink: 1, factors: new(factorTable), calibration: newCalibration()}
+	l.weights = weights{table: newTable(bits), maxWords: maxBytes / 4, stride: l.strideFor(0)}
+	l.factors.build(config.Weighting, 0)
+	l.rehearsal.shelves = make([]shelf, 1)
+	return l, nil
+}
+
+// A Verdict is the learner's answer for one input.
+type Verdict struct {
+	// Probabilities has one for each label. It is valid until the scratch that
+	// holds it is used again.
+	Probabilities []float64
+	// Best is the likeliest label, or -1 if there is none.
+	Best int
+	// Evidence is the share of the input that was seen before. At 0 the
+	// probabilities are the base rates.
+	Evidence float64
+}
+
+// Score changes nothing but s.
+func (l *Learner) Score(in *Input, s *Scratch) Verdict {
+	l.gather(in, s, false)
+	l.logits(in, s)
+	return l.judge(in, s)
+}
+
+// logits sets s.logits to each label's raw score for the gathered input.
+func (l *Learner) logits(in *Input, s *Scratch) {
+	if l.config.Algorithm == NaiveBayes {
+		l.bayesLogits(in, s)
+		return
+	}
+	l.dot(s)
+	s.logits = s.logits[:len(l.labels)]
+	if l.shrink != 1 {
+		for k := range s.logits {
+			s.logits[k] *= float32(l.shrink)
+		}
+	}
+}
+
+// A Lesson is what an input should teach.
+type Lesson struct {
+	// Labels has one label, or any number of distinct ones for a multi-label
+	// learner. New labels take the next numbers.
+	Labels []int
+	// Weight is above 0 and at most MaxWeight.
+	Weight float32
+	// Correction makes the labels hold at once.
+	Correction bool
+}
+
+// Learn changes the learner, and returns what it made of the input beforehand.
+func (l *Learner) Learn(in *Input, lesson Lesson) Verdict {
+	s := &l.scratch
+	l.gather(in, s, true)
+	l.logits(in, s)
+	verdict := l.judge(in, s)
+
+	known := len(l.labels)
+	for _, k := range lesson.Labels {
+		for len(l.labels) <= k {
+			l.addLabel()
+		}
+		l.labels[k].examples++
+		l.labels[k].mass += float64(lesson.Weight)
+	}
+	if lesson.Correction {
+		l.monitor.corrections++
+	} else {
+		l.rehearsal.observe(lesson.Labels)
+		l.record(verdict, lesson.Labels)
+		if verdict.Evidence > 0 && known == len(l.labels) && known > 0 && !l.rehearsal.skewed() && !l.monitor.drift.alarmed() {
+			l.calibrate(s, verdict, lesson.Labels)
+		}
+	}
+	l.monitor.examples++
+
+	if l.observeExtras(in) || known != len(l.labels) {
+		l.gather(in, s, true)
+		l.logits(in, s)
+	}
+	l.count(in, s)
+	switch {
+	case l.config.Algorithm == NaiveBayes:
+		l.bayesLearn(s, lesson.Labels[0], lesson.Weight)
+	case !lesson.Correction:
+		l.train(in, s, lesson)
+	}
+	if lesson.Correction {
+		l.correct(in, lesson.Labels)
+	}
+	if l.config.Algorithm == Logistic {
+		l.rehearse(in, lesson)
+	}
+	return verdict
+}
+
+// observeExtras notes an input's user, numbers and vector, and reports whether
+// that may have changed its features.
+func (l *Learner) observeExtras(in *Input) bool {
+	newUser := in.User != 0 && !l.users.has(in.User)
+	if newUser {
+		l.users.add(in.User)
+	}
+	l.observeNumbers(in.Numbers)
+	if len(in.Dense) > 0 {
+		l.observeDense(in.Dense)
+	}
+	const unsettled = 100
+	return newUser || len(in.Numbers) > 0 || len(in.Dense) > 0 && l.dense.count < unsettled
+}
+
+func (l *Learner) strideFor(labels int) int {
+	if labels <= 2 && !l.config.MultiLabel && l.config.Algorithm != NaiveBayes {
+		return 0
+	}
+	return strideFor(labels)
+}
+
+func (l *Learner) addLabel() {
+	l.labels = append(l.labels, label{})
+	l.rehearsal.shelves = append(l.rehearsal.shelves, shelf{})
+	if stride := l.strideFor(len(l.labels)); stride > l.stride {
+		l.rewrite(stride, func(entries []step) []step { return entries })
+	}
+}
+
+// RemoveLabel forgets a label. Those after it move down by one.
+func (l *Learner) RemoveLabel(k int) {
+	l.labels = slices.Delete(l.labels, k, k+1)
+	l.rehearsal.removeLabel(k)
+	stride := l.strideFor(len(l.labels))
+	l.rewrite(stride, func(entries []step) []step {
+		kept := entries[:0]
+		var difference float32
+		for _, e := range entries {
+			if e.label != uint32(k) {
+				if e.label > uint32(k) {
+					e.label--
+				}
+				kept = append(kept, e)
+				difference += float32(e.size * (float32(e.label) - 0.5))
+			}
+		}
+		switch {
+		case stride > 0:
+			return kept
+		case len(l.labels) == 2:
+			return append(kept[:0], step{1, difference})
+		}
+		return nil
+	})
+}
+
+// Factor returns the multiplier that the document counts give a bucket.
+func (l *Learner) Factor(bucket uint32) float32 {
+	return l.config.Weighting.Factor(l.slots[l.find(bucket)].df, l.documents)
+}
+
+// MemoryBytes returns about how much memory the learner holds.
+func (l *Learner) MemoryBytes() int64 {
+	const fixed, perLabel = 24 << 10, 256
+	small := fixed + perLabel*len(l.labels) + 4*len(l.users) + 8*len(l.dense.means)
+	return int64(small) + int64(len(l.slots))*int64(slotBytes) + l.arena.bytes() + int64(l.rehearsal.bytes)
+}

@@ -1,0 +1,224 @@
+package learner
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/codec"
+)
+
+// Transfer saves all learned state or, into a new learner, loads it. A load
+// checks every value that could later index out of range or poison a score.
+func (l *Learner) Transfer(c *codec.Codec) {
+	c.Uint32(&l.documents)
+	c.Uint64(&l.occurrences, &l.filled, (*uint64)(&l.random))
+	c.Float64(&l.shrink)
+	c.Check(l.documents < maxDocuments && l.filled <= uint64(l.buckets) && l.shrink > 1e-7 && l.shrink <= 1, "a count is out of range")
+
+	codec.Slice(c, &l.labels, MaxLabels, func(label *label) {
+		c.Uint64(&label.examples)
+		c.Float64(&label.mass, &label.terms)
+		c.Check(label.mass > 0 && label.mass < 1e30 && label.terms >= 0, "a label's total is out of range")
+		for _, m := range []*matches{&label.tally.filling, &label.tally.last, &label.tally.closed} {
+			c.Uint64(&m.predicted, &m.actual, &m.both)
+		}
+	})
+	codec.Slice(c, &l.numbers, MaxNumbers, func(p *spread) {
+		c.Uint64(&p.count)
+		c.Float64(&p.centre, &p.deviation)
+		c.Check(p.count <= spreadMemory && math.Abs(p.centre) <= MaxNumber && p.deviation >= 0 && p.deviation <= 2*MaxNumber, "a number's spread is out of range")
+	})
+	l.dense.transfer(c)
+	l.users.transfer(c)
+	l.calibration.transfer(c)
+	l.monitor.transfer(c)
+	if c.Reading() && c.OK() {
+		l.stride = l.strideFor(len(l.labels))
+		l.resize(l.mask+1, 1+len(l.dense.means))
+		l.factors.build(l.config.Weighting, l.documents)
+	}
+	l.transferWeights(c)
+	l.transferRehearsal(c)
+}
+
+// Labels returns how many labels the learner knows.
+func (l *Learner) Labels() int { return len(l.labels) }
+
+// sane reports whether a float32's bits are of a size that sums cannot overflow.
+func sane(word uint32) bool { return word&^(1<<31) < 0x60000000 }
+
+func transferFloats(c *codec.Codec, values []float32) {
+	words := unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+	c.Words(words)
+	for _, word := range words {
+		c.Check(word&^(1<<31) < 0x7E000000, "a number is out of range")
+	}
+}
+
+func (d *denseMoments) transfer(c *codec.Codec) {
+	c.Uint64(&d.count)
+	c.Check(d.count <= denseMemory, "a count is out of range")
+	if dimensions := c.Count(len(d.means), MaxDense); c.Reading() {
+		d.means, d.variances = make([]float32, dimensions), make([]float32, dimensions)
+	}
+	transferFloats(c, d.means)
+	transferFloats(c, d.variances)
+	for i, variance := range d.variances {
+		c.Check(variance >= 0 && abs(d.means[i]) <= 2*MaxComponent, "a vector's spread is out of range")
+	}
+}
+
+func (u *userSet) transfer(c *codec.Codec) {
+	present := *u != nil
+	if c.Bool(&present); present && c.Reading() {
+		*u = make(userSet, userSetWords)
+	}
+	c.Words(*u)
+}
+
+func (k *calibration) transfer(c *codec.Codec) {
+	c.Float64(&k.scale, &k.shift, &k.scaleCurvature, &k.shiftCurvature)
+	c.Check(k.scale >= 1e-6 && k.scale <= 8 && math.Abs(k.shift) <= 10 && min(k.scaleCurvature, k.shiftCurvature) > -1, "the calibration is out of range")
+}
+
+func (m *monitor) transfer(c *codec.Codec) {
+	transferScore := func(s *score) {
+		c.Uint64(&s.examples, &s.right)
+		c.Float64(&s.loss)
+	}
+	c.Uint64(&m.examples, &m.corrections, &m.stretch)
+	c.Float64(&m.threshold)
+	transferScore(&m.filling)
+	transferScore(&m.last)
+	transferScore(&m.closed)
+	codec.Slice(c, &m.curve, maxCurvePoints, transferScore)
+	d := &m.drift
+	c.Uint64(&d.seen, &d.events, &d.lastExample)
+	c.Float64(&d.usual, &d.evidence)
+	c.Bool(&d.drifting)
+	c.Check(max(m.examples, d.seen) < 1<<63, "a count is out of range")
+}
+
+func (l *Learner) transferWeights(c *codec.Codec) {
+	for i := range l.fixed() {
+		l.transferSlot(c, &l.fixed()[i])
+	}
+	used := c.Count(l.used, int(l.buckets))
+	if !c.Reading() {
+		for s := range l.inOrder() {
+			l.transferSlot(c, s)
+		}
+		return
+	}
+	next := uint32(0)
+	for l.used < used && c.OK() {
+		var s slot
+		l.transferSlot(c, &s)
+		bucket := s.key & bucketMask
+		c.Check(s.key&inUse != 0 && bucket >= next && bucket < l.buckets, "the buckets are out of order")
+		// The table grows only as slots really arrive, but in long strides.
+		if size := l.sizeFor(l.used + 1); size > l.mask+1 {
+			size = l.sizeFor(min(used, 64*l.used))
+			if c.Claim(int(size-l.mask) * slotBytes) {
+				l.resize(size, len(l.fixed()))
+			}
+		}
+		if c.OK() {
+			l.slots[l.claim(bucket)] = s
+			next = bucket + 1
+		}
+	}
+}
+
+func (l *Learner) transferSlot(c *codec.Codec, s *slot) {
+	words := [4]uint32{s.key, s.df, math.Float32bits(s.squares), s.ref}
+	if l.stride > 0 {
+		words[3] = 0 // an address is not learned state
+	}
+	c.Words(words[:])
+	if !c.Reading() {
+		if s.class() != 0 {
+			c.Words(l.row(s))
+		}
+		return
+	}
+	*s = slot{words[0], words[1], math.Float32frombits(words[2]), words[3]}
+	c.Check(s.df <= l.documents && words[2] < 0x7E000000 && sane(s.ref), "a bucket is out of range")
+	class := s.class()
+	if class == 0 {
+		return
+	}
+	c.Check(l.stride > 0 && (class == denseClass || class < 20 && l.words(class) < l.stride), "a row has an impossible size")
+	if !c.OK() || !c.Claim(4*l.words(class)) {
+		return
+	}
+	s.ref = l.arena.take(class, l.words(class))
+	row := l.row(s)
+	c.Words(row)
+	ok, labels := true, uint32(len(l.labels))
+	for i, word := range row {
+		if class == denseClass {
+			ok = ok && sane(word) && (uint32(i) < labels || word == 0)
+		} else if i%2 == 0 {
+			ok = ok && word <= labels && sane(row[i+1]) && (word > 0 || row[i+1] == 0) && (word == 0 || i == 0 || row[i-2] > 0)
+		}
+	}
+	c.Check(ok, "a weight is out of range")
+}
+
+func (l *Learner) transferRehearsal(c *codec.Codec) {
+	r := &l.rehearsal
+	transferShare := func(s *share) {
+		c.Float64(&s.usual, &s.recent, &s.trained)
+		c.Check(min(s.usual, s.recent, s.trained) >= 0 && max(s.usual, s.recent, s.trained) < 1e50, "a share is out of range")
+	}
+	transferShare(&r.total)
+	transferShare(&r.unit)
+	c.Float64(&r.evidence, &r.owed)
+	c.Check(r.owed >= 0 && r.owed < 1, "the rehearsal is out of range")
+	if c.Reading() {
+		r.shelves = make([]shelf, len(l.labels)+1)
+	}
+	for i := range r.shelves {
+		s := &r.shelves[i]
+		c.Uint64(&s.offered)
+		transferShare(&s.share)
+		codec.Slice(c, &s.memories, reservoirBytes, func(m *memory) {
+			size := c.Count(len(m.words), reservoirBytes/64/4)
+			if c.Reading() && c.Claim(4*size+memoryOverhead) {
+				m.words = make([]uint32, size)
+				s.bytes += m.bytes()
+				r.bytes += m.bytes()
+			}
+			c.Uint64(&m.sketch)
+			c.Words(m.words)
+			if c.Reading() {
+				c.Check(r.bytes <= reservoirBytes && l.validMemory(*m), "a kept example is out of range")
+			}
+		})
+	}
+}
+
+func (l *Learner) validMemory(m memory) bool {
+	w := m.words
+	if len(w) < headerWords || headerWords+uint64(w[labelCount])+3*uint64(w[numberCount])+uint64(w[denseCount]) > uint64(len(w)) {
+		return false
+	}
+	r := &l.rehearsal
+	head := memory{words: w[:headerWords+w[labelCount]+3*w[numberCount]+w[denseCount]]}
+	head.unpack(&r.input, &r.lesson, bits.TrailingZeros32(l.buckets))
+	ok := w[largestValue] < 0x50000000 && r.lesson.Weight > 0 && r.lesson.Weight <= MaxWeight &&
+		(l.config.MultiLabel || len(r.lesson.Labels) == 1) &&
+		(len(r.input.Dense) == 0 || len(r.input.Dense) == len(l.dense.means))
+	for _, k := range r.lesson.Labels {
+		ok = ok && k >= 0 && k < len(l.labels)
+	}
+	for _, n := range r.input.Numbers {
+		ok = ok && n.Field >= 0 && n.Field < len(l.numbers) && math.Abs(n.Value) <= MaxNumber
+	}
+	for _, value := range r.input.Dense {
+		ok = ok && abs(value) <= MaxComponent
+	}
+	return ok
+}

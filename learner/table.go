@@ -1,0 +1,107 @@
+package learner
+
+import (
+	"iter"
+	"math/bits"
+	"unsafe"
+)
+
+// A slot holds all that one bucket needs, in a quarter of a cache line.
+type slot struct {
+	key     uint32  // inUse | class<<MaxBits | bucket
+	df      uint32  // documents that had the bucket
+	squares float32 // the sum of squared gradients, which sets the step size
+	ref     uint32  // with two labels the weight's bits, otherwise the row's address
+}
+
+const (
+	inUse      = 1 << 31
+	bucketMask = 1<<MaxBits - 1
+	slotBytes  = int(unsafe.Sizeof(slot{}))
+	firstSlots = 256
+)
+
+// A table finds a bucket's slot. It starts as a small open-addressed table, so
+// that memory follows the buckets in use, and doubles until each bucket has the
+// slot of its own number and nothing needs to be searched.
+type table struct {
+	// slots has mask+1 hashed slots, then the fixed ones: the bias, and one for
+	// each dense dimension.
+	slots   []slot
+	mask    uint32
+	buckets uint32
+	used    int
+}
+
+func newTable(bucketBits int) table {
+	size := min(firstSlots, uint32(1)<<bucketBits)
+	return table{slots: make([]slot, size+1), mask: size - 1, buckets: 1 << bucketBits}
+}
+
+func (t *table) direct() bool  { return t.mask == t.buckets-1 }
+func (t *table) bias() uint32  { return t.mask + 1 }
+func (t *table) fixed() []slot { return t.slots[t.bias():] }
+
+// find returns the place of a bucket's slot or, failing that, of the empty slot
+// that it would take. An empty slot reads as a bucket without weights.
+func (t *table) find(bucket uint32) uint32 {
+	at := bucket & t.mask
+	for key := t.slots[at].key; key&bucketMask != bucket && key != 0; key = t.slots[at].key {
+		at = (at + 1) & t.mask
+	}
+	return at
+}
+
+// claim is find for a bucket that is about to be written. Call reserve first.
+func (t *table) claim(bucket uint32) uint32 {
+	at := t.find(bucket)
+	s := &t.slots[at]
+	t.used += int(^s.key >> 31)
+	s.key |= inUse | bucket
+	return at
+}
+
+// sizeFor returns how many hashed slots hold n buckets with short searches.
+func (t *table) sizeFor(n int) uint32 {
+	size := t.mask + 1
+	for size < t.buckets && n > int(size/8*3) {
+		size *= 2
+	}
+	return size
+}
+
+// reserve makes room for n more buckets, so that places stay valid meanwhile.
+func (t *table) reserve(n int) {
+	if size := t.sizeFor(t.used + n); size != t.mask+1 {
+		t.resize(size, len(t.fixed()))
+	}
+}
+
+func (t *table) resize(size uint32, fixed int) {
+	old, oldFixed := t.slots[:t.bias()], t.fixed()
+	t.slots, t.mask = allocate[slot](int(size)+fixed), size-1
+	copy(t.fixed(), oldFixed)
+	for _, s := range old {
+		if s.key != 0 {
+			t.slots[t.find(s.key&bucketMask)] = s
+		}
+	}
+}
+
+// inOrder yields the buckets in use in ascending order, whatever the order in
+// which they arrived.
+func (t *table) inOrder() iter.Seq[*slot] {
+	return func(yield func(*slot) bool) {
+		present := make([]uint64, (t.buckets+63)/64)
+		for _, s := range t.slots[:t.bias()] {
+			present[s.key&bucketMask/64] |= uint64(s.key>>31) << (s.key % 64)
+		}
+		for i, word := range present {
+			for ; word != 0; word &= word - 1 {
+				if !yield(&t.slots[t.find(uint32(i*64+bits.TrailingZeros64(word)))]) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package learner
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/portable"
+)
+
+// IDF says how a bucket's rarity scales its value.
+type IDF string
+
+// The kinds of IDF.
+const (
+	NoIDF     IDF = "none"
+	SmoothIDF IDF = "smooth" // ln((1+n)/(1+df)) + 1
+	SqrtIDF   IDF = "sqrt"   // the square root of SmoothIDF
+)
+
+// Norm says how a weighted vector is scaled to length 1.
+type Norm string
+
+// The norms.
+const (
+	NoNorm Norm = "none"
+	L1Norm Norm = "l1"
+	L2Norm Norm = "l2"
+)
+
+// Weighting turns hashed counts into the values that a learner sees.
+type Weighting struct {
+	IDF  IDF  `json:"idf"`
+	Norm Norm `json:"norm"`
+	// MinDF ignores buckets seen in fewer documents than this.
+	MinDF uint32 `json:"min_df,omitempty"`
+	// MaxDF ignores buckets seen in more than this share of the documents. Both
+	// 0 and 1 ignore none.
+	MaxDF float64 `json:"max_df,omitempty"`
+}
+
+// Check reports a setting that is out of range.
+func (w Weighting) Check() error {
+	switch {
+	case w.IDF != NoIDF && w.IDF != SmoothIDF && w.IDF != SqrtIDF:
+		return document.Errorf(document.Invalid, "unknown idf %q: use none, smooth or sqrt", w.IDF)
+	case w.Norm != NoNorm && w.Norm != L1Norm && w.Norm != L2Norm:
+		return document.Errorf(document.Invalid, "unknown norm %q: use l2, l1 or none", w.Norm)
+	case !(w.MaxDF >= 0 && w.MaxDF <= 1):
+		return document.Errorf(document.Invalid, "max-df is %v: it is a share of the documents, from 0 to 1", w.MaxDF)
+	}
+	return nil
+}
+
+// Factor returns the multiplier of a bucket that occurs in df of the documents.
+func (w Weighting) Factor(df, documents uint32) float32 {
+	if w.MinDF > 1 && df < w.MinDF || w.MaxDF > 0 && float64(df) > w.MaxDF*float64(documents) {
+		return 0
+	}
+	if w.IDF == NoIDF {
+		return 1
+	}
+	idf := float32(portable.Log((1+float64(documents))/(1+float64(df))) + 1)
+	if w.IDF == SqrtIDF {
+		return portable.Sqrt(idf)
+	}
+	return idf
+}
+
+// Normalize scales features in place.
+func (w Weighting) Normalize(features []document.Feature) {
+	var sum, squares float64
+	for _, f := range features {
+		value := float64(f.Value)
+		sum += math.Abs(value)
+		squares += float64(value * value)
+	}
+	scale := w.scale(float32(sum), float32(squares))
+	for i := range features {
+		features[i].Value *= scale
+	}
+}
+
+// scale returns what normalises a vector with these sums of magnitudes and squares.
+func (w Weighting) scale(sum, squares float32) float32 {
+	switch {
+	case squares < 1e-30 || w.Norm == NoNorm:
+		return 1
+	case w.Norm == L1Norm:
+		return 1 / sum
+	}
+	return 1 / portable.Sqrt(squares)
+}
+
+// A factorTable caches Factor for the hot path. Counts share an entry when they
+// agree in their seven leading bits: exactly below 128, and within 2% above.
+type factorTable struct {
+	factors   [1 << 12]float32
+	documents uint32 // the entry of the document count that it was built for
+}
+
+const countShift = 23 - 6
+
+func countEntry(count uint32) uint32 {
+	return math.Float32bits(float32(int64(count)+1))>>countShift - 127<<(23-countShift)
+}
+
+func entryCount(entry uint32) uint32 {
+	return uint32(math.Ceil(float64(math.Float32frombits((entry+127<<(23-countShift))<<countShift)))) - 1
+}
+
+func (t *factorTable) of(df uint32) float32 { return t.factors[countEntry(df)%uint32(len(t.factors))] }
+
+// build depends on the count's entry alone, so a loaded model gets the same table.
+func (t *factorTable) build(w Weighting, documents uint32) {
+	t.documents = countEntry(documents)
+	rounded := entryCount(t.documents)
+	for df := uint32(0); df <= rounded; df = entryCount(countEntry(df) + 1) {
+		t.factors[countEntry(df)] = w.Factor(df, rounded)
+	}
+}

@@ -1,0 +1,196 @@
+package learner
+
+import (
+	"math"
+	"math/bits"
+)
+
+// A row holds a bucket's weights, as float32 bits, in one of these layouts:
+//
+//	class 0           no weights yet
+//	class 1 to 30     2^class pairs of (label+1, weight), the unused ones zero
+//	denseClass        one weight for each label, padded to the stride
+//
+// Most buckets matter to few labels, so their rows stay sparse.
+const denseClass = 31
+
+func (s *slot) class() uint32 { return s.key >> MaxBits & denseClass }
+
+func (s *slot) setRow(class, address uint32) {
+	s.key = s.key&^(denseClass<<MaxBits) | class<<MaxBits
+	s.ref = address
+}
+
+// weights is the table with its rows.
+type weights struct {
+	table
+	arena arena
+	// stride is the length of a dense row. It is 0 while two labels share the one
+	// weight in the slot, which counts for the second and against the first.
+	stride int
+	// maxWords stops rows from being added or widened. Learning goes on in those
+	// that exist.
+	maxWords int64
+}
+
+// A step is what one update adds to a label's weights, for each unit of rate.
+type step struct {
+	label uint32
+	size  float32
+}
+
+// strideFor grows by a quarter at least, so that a stream of new labels lays
+// the table out anew only now and then.
+func strideFor(labels int) int {
+	if labels <= unitWords {
+		return unitWords
+	}
+	stride := 8
+	for stride < labels {
+		stride += max(8, stride/4&^7)
+	}
+	return stride
+}
+
+func (w *weights) words(class uint32) int {
+	switch class {
+	case 0:
+		return 0
+	case denseClass:
+		return w.stride
+	}
+	return 2 << class
+}
+
+func (w *weights) row(s *slot) []uint32 { return w.arena.at(s.ref, w.words(s.class())) }
+
+func sparseClass(entries int) uint32 { return uint32(max(1, bits.Len(uint(entries-1)))) }
+
+// classFor picks the dense layout, which is far quicker to read, once it is at
+// most four times as large as the sparse one.
+func (w *weights) classFor(entries int) uint32 {
+	class := sparseClass(entries)
+	if words := w.words(class); words >= w.stride || 4*words >= w.stride && w.arena.live < w.maxWords {
+		return denseClass
+	}
+	return class
+}
+
+// appendEntries appends a slot's non-zero weights to dst.
+func (w *weights) appendEntries(dst []step, s *slot) []step {
+	add := func(label, weight uint32) {
+		if size := math.Float32frombits(weight); size != 0 {
+			dst = append(dst, step{label, size})
+		}
+	}
+	switch {
+	case w.stride == 0:
+		add(0, s.ref^1<<31)
+		add(1, s.ref)
+	case s.class() == denseClass:
+		for label, weight := range w.row(s) {
+			add(uint32(label), weight)
+		}
+	case s.class() != 0:
+		for row := w.row(s); len(row) > 0; row = row[2:] {
+			add(row[0]-1, row[1])
+		}
+	}
+	return dst
+}
+
+// weight returns one label's weight in a slot.
+func (w *weights) weight(s *slot, label int) float32 {
+	var buffer [16]step
+	for _, entry := range w.appendEntries(buffer[:0], s) {
+		if int(entry.label) == label {
+			return entry.size
+		}
+	}
+	return 0
+}
+
+// add moves a slot's weights by rate times each step.
+func (w *weights) add(s *slot, steps []step, rate float32) {
+	if w.stride == 0 {
+		for _, st := range steps {
+			if st.label == 1 {
+				s.ref = plus(s.ref, st.size, rate)
+			}
+		}
+		return
+	}
+	for len(steps) > 0 && s.class() != denseClass {
+		if s.class() != 0 {
+			steps = addSparse(w.row(s), steps, rate)
+		}
+		if len(steps) == 0 || w.arena.live >= w.maxWords {
+			return
+		}
+		w.widen(s, w.classFor(w.words(s.class())/2+1))
+	}
+	row := w.arena.at(s.ref, w.stride)
+	for _, st := range steps {
+		row[st.label] = plus(row[st.label], st.size, rate)
+	}
+}
+
+func plus(weight uint32, size, rate float32) uint32 {
+	return math.Float32bits(math.Float32frombits(weight) + float32(size*rate))
+}
+
+// addSparse applies steps until one finds no room, and returns those left.
+func addSparse(row []uint32, steps []step, rate float32) []step {
+	for i, st := range steps {
+		at := 0
+		for at < len(row) && row[at] != st.label+1 && row[at] != 0 {
+			at += 2
+		}
+		if at == len(row) {
+			return steps[i:]
+		}
+		row[at], row[at+1] = st.label+1, plus(row[at+1], st.size, rate)
+	}
+	return nil
+}
+
+// widen moves a full sparse row, or none, to a larger class.
+func (w *weights) widen(s *slot, class uint32) {
+	old := *s
+	s.setRow(class, w.arena.take(class, w.words(class)))
+	if old.class() == 0 {
+		return
+	}
+	from, to := w.row(&old), w.row(s)
+	if class == denseClass {
+		for at := 0; at < len(from); at += 2 {
+			to[from[at]-1] = from[at+1]
+		}
+	} else {
+		copy(to, from)
+	}
+	w.arena.giveBack(old.class(), old.ref, len(from))
+}
+
+// rewrite lays all rows out anew with the given stride, passing each one's
+// entries through change.
+func (w *weights) rewrite(stride int, change func([]step) []step) {
+	old := *w
+	w.arena, w.stride = arena{}, stride
+	var entries []step
+	move := func(s *slot) {
+		entries = change(old.appendEntries(entries[:0], s))
+		s.setRow(0, 0)
+		if stride > 0 && len(entries) > 0 {
+			w.widen(s, w.classFor(len(entries)))
+		}
+		w.add(s, entries, 1)
+	}
+	// The order decides which rows stay sparse at the limit, so it must be fixed.
+	for i := range w.fixed() {
+		move(&w.fixed()[i])
+	}
+	for s := range w.inOrder() {
+		move(s)
+	}
+}

@@ -1,0 +1,98 @@
+// Package model is a text classifier that learns online: a featurizer and a
+// learner, saved as one unit. A Go program imports it to learn and score
+// in-process, or to open a file that a server exported.
+//
+// A Model is safe for concurrent use. It keeps no reference to what it is given.
+package model
+
+import (
+	"sync"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/learner"
+)
+
+// A Model classifies documents.
+type Model struct {
+	settings   Settings
+	featurizer *hashing.Featurizer
+
+	// Whoever changes the state holds both locks, the second only in short turns.
+	// Either is enough to read it: saving takes the first, so that it holds up
+	// learning but never scoring.
+	writer sync.Mutex
+	turn   sync.RWMutex
+
+	learner   *learner.Learner
+	labels    labelSet
+	threshold float64
+	inputs    inputSet
+	columns   document.Columns
+
+	// Scratch for the holder of writer.
+	input  learner.Input
+	lesson learner.Lesson
+}
+
+// turnFeatures is about how much work is done in one turn at the state: enough
+// to make the lock cheap, and so little that nobody waits long.
+const turnFeatures = 4096
+
+// perDocument is a document's fixed cost, counted in features.
+const perDocument = 16
+
+// New returns an empty model.
+func New(settings Settings) (*Model, error) {
+	if err := settings.checkLimits(); err != nil {
+		return nil, err
+	}
+	featurizer, err := hashing.New(settings.Hashing)
+	if err != nil {
+		return nil, err
+	}
+	l, err := learner.New(settings.Learner, settings.Hashing.Bits, settings.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{settings: settings, featurizer: featurizer, learner: l}, nil
+}
+
+// Settings returns what the model was created with. Its slices and maps must
+// not be changed.
+func (m *Model) Settings() Settings { return m.settings }
+
+// Featurizer returns the model's featurizer.
+func (m *Model) Featurizer() *hashing.Featurizer { return m.featurizer }
+
+// Vectorize returns a document's sparse features, weighted by the model's own
+// document counts.
+func (m *Model) Vectorize(doc *document.Document) []document.Feature {
+	s := scorers.Get().(*scorer)
+	defer scorers.Put(s)
+	features := m.featurizer.Append(nil, doc, &s.hashing)
+	kept := features[:0]
+	m.turn.RLock()
+	for _, f := range features {
+		if f.Value *= m.learner.Factor(f.Bucket); f.Value != 0 {
+			kept = append(kept, f)
+		}
+	}
+	m.turn.RUnlock()
+	m.settings.Learner.Weighting.Normalize(kept)
+	return kept
+}
+
+// Factor returns the multiplier that the model's document counts give a bucket.
+func (m *Model) Factor(bucket uint32) float32 {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.learner.Factor(bucket)
+}
+
+// Weights returns a bucket's weight for each label, in the order of Info.Labels.
+func (m *Model) Weights(bucket uint32) []float32 {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.learner.Weights(bucket)
+}

@@ -1,0 +1,151 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/learner"
+)
+
+// A scorer is the working memory of one scoring call.
+type scorer struct {
+	hashing hashing.Scratch
+	learner learner.Scratch
+	input   learner.Input
+	// The features of a turn's i-th document end at ends[i].
+	features []document.Feature
+	ends     []int
+}
+
+var scorers = sync.Pool{New: func() any { return new(scorer) }}
+
+// Score classifies one document, and changes nothing.
+func (m *Model) Score(doc document.Document, opts document.ScoreOptions) document.Prediction {
+	var one [1]document.Prediction
+	return m.ScoreBatch(one[:0], []document.Document{doc}, opts)[0]
+}
+
+// ScoreBatch appends each document's prediction to dst.
+func (m *Model) ScoreBatch(dst []document.Prediction, docs []document.Document, opts document.ScoreOptions) []document.Prediction {
+	s := scorers.Get().(*scorer)
+	dst = slices.Grow(dst, len(docs))
+	for len(docs) > 0 {
+		first := len(dst)
+		s.features, s.ends = s.features[:0], s.ends[:0]
+		for i := 0; i < len(docs) && len(s.features)+perDocument*i < turnFeatures; i++ {
+			err := checkDocument(&docs[i])
+			if err == nil {
+				s.features = m.featurizer.Append(s.features, &docs[i], &s.hashing)
+			}
+			s.ends = append(s.ends, len(s.features))
+			dst = append(dst, document.Prediction{ID: docs[i].ID, Err: err})
+		}
+		for i, reasons := range m.scoreTurn(dst[first:], docs, opts, s) {
+			if reasons != nil {
+				dst[first+i].Explanation = m.explain(&docs[i], reasons)
+			}
+		}
+		docs = docs[len(s.ends):]
+	}
+	s.input.Dense = nil
+	scorers.Put(s)
+	return dst
+}
+
+// scoreTurn fills in the predictions of the documents that s has hashed. It
+// returns the reasons asked for, which are put into words outside the lock.
+func (m *Model) scoreTurn(predictions []document.Prediction, docs []document.Document, opts document.ScoreOptions, s *scorer) (all []*reasons) {
+	if opts.Explain {
+		all = make([]*reasons, len(predictions))
+	}
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	start := 0
+	for i, end := range s.ends {
+		p, doc := &predictions[i], &docs[i]
+		s.input.Features, start = s.features[start:end], end
+		if p.Err == nil {
+			p.Err = m.checkInputs(doc)
+		}
+		if p.Err == nil {
+			p.Err = m.checkDimensions(doc)
+		}
+		if p.Err != nil {
+			continue
+		}
+		m.inputs.fill(&s.input, doc)
+		verdict := m.learner.Score(&s.input, &s.learner)
+		m.answer(p, verdict, opts.Top)
+		if opts.Explain && verdict.Best >= 0 {
+			all[i] = m.reasons(doc, s, verdict)
+		}
+	}
+	return all
+}
+
+func (m *Model) answer(p *document.Prediction, v learner.Verdict, top int) {
+	p.Evidence, p.Unsure = v.Evidence, true
+	if v.Best < 0 {
+		return
+	}
+	p.Label, p.Probability = m.labels.list[v.Best].name, v.Probabilities[v.Best]
+	p.Unsure = len(v.Probabilities) < 2 || v.Evidence == 0 || p.Probability < m.thresholdOf(v.Best)
+	if top > 0 {
+		p.Scores = m.likeliest(v, top, func(int) bool { return true })
+	}
+	if m.settings.Learner.MultiLabel {
+		applies := func(k int) bool { return v.Probabilities[k] >= m.thresholdOf(k) }
+		for _, score := range m.likeliest(v, len(v.Probabilities), applies) {
+			p.Labels = append(p.Labels, score.Label)
+		}
+	}
+}
+
+func (m *Model) thresholdOf(k int) float64 {
+	if own := m.labels.list[k].threshold; own > 0 {
+		return own
+	}
+	return m.sharedThreshold()
+}
+
+func (m *Model) sharedThreshold() float64 {
+	if m.threshold == 0 && m.settings.Learner.MultiLabel {
+		return m.learner.Threshold()
+	}
+	return m.threshold
+}
+
+// likeliest returns the top labels among those wanted, best first.
+func (m *Model) likeliest(v learner.Verdict, top int, wanted func(k int) bool) []document.LabelScore {
+	top = min(top, len(v.Probabilities))
+	var scores []document.LabelScore
+	floor := -1.0
+	trim := func() {
+		slices.SortStableFunc(scores, func(a, b document.LabelScore) int { return cmp.Compare(b.Probability, a.Probability) })
+		if len(scores) >= top {
+			scores, floor = scores[:top], scores[top-1].Probability
+		}
+	}
+	// The best guess goes first, so that it stays first in a tie.
+	consider := func(k int) {
+		if v.Probabilities[k] > floor && wanted(k) {
+			if scores == nil {
+				scores = make([]document.LabelScore, 0, min(2*top, len(v.Probabilities), 16))
+			}
+			if scores = append(scores, document.LabelScore{Label: m.labels.list[k].name, Probability: v.Probabilities[k]}); len(scores) == 2*top {
+				trim()
+			}
+		}
+	}
+	consider(v.Best)
+	for k := range v.Probabilities {
+		if k != v.Best {
+			consider(k)
+		}
+	}
+	trim()
+	return scores
+}
