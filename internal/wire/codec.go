@@ -17,6 +17,9 @@ const (
 	MaxItems = 1 << 16
 )
 
+// ChunkBytes is the size of the pieces in which a model's file travels.
+const ChunkBytes = 60 << 10
+
 // A Frame is a message in its encoded form. Sending and receiving frames lets
 // the caller choose when, and on which goroutine, to encode and decode.
 type Frame struct {

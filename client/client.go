@@ -1,0 +1,123 @@
+// Package client talks to Sluice servers.
+//
+// Learn and Score are plain calls. Made from many goroutines, they share a stream
+// and are sent in batches, though none waits for a batch to fill. LearnStream and
+// ScoreStream pipeline a whole source of batches. All of them bound what is in
+// flight, split what is too large for one request, and resend after a lost
+// connection without learning anything twice.
+//
+// Errors wrap a *document.Error, so document.CodeOf tells them apart.
+package client
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
+
+	"github.com/sluice/sluice/document"
+)
+
+// ErrClosed is the error of calls on a closed Client.
+var ErrClosed = errors.New("the Sluice client is closed")
+
+// A Client is safe for concurrent use. A program needs only one.
+type Client struct {
+	conns    []*grpc.ClientConn
+	patience time.Duration
+	// first is the server that this client prefers. It is drawn at random, so
+	// that many clients spread out.
+	first     int
+	turn      atomic.Uint32
+	contacted atomic.Bool
+
+	ctx   context.Context
+	close context.CancelCauseFunc
+
+	mu    sync.RWMutex
+	lanes map[laneKey]*lane
+}
+
+// New returns a client of one server, or of several replicas. An address is
+// HOST:PORT or any gRPC target. Connections are made on first use.
+//
+// With several addresses, scoring is spread over all of them, and any call moves
+// to another when its server fails.
+func New(addresses []string, options ...Option) (*Client, error) {
+	if len(addresses) == 0 {
+		return nil, document.Errorf(document.Invalid, "give the address of at least one server")
+	}
+	config := config{patience: 30 * time.Second}
+	for _, option := range options {
+		option(&config)
+	}
+	c := &Client{patience: config.patience, first: rand.IntN(len(addresses)), lanes: map[laneKey]*lane{}}
+	c.ctx, c.close = context.WithCancelCause(context.Background())
+	for _, address := range addresses {
+		conn, err := config.dial(address, len(addresses) > 1)
+		if err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		c.conns = append(c.conns, conn)
+	}
+	return c, nil
+}
+
+// Close ends all calls and connections.
+func (c *Client) Close() error {
+	c.close(ErrClosed)
+	var errs []error
+	for _, conn := range c.conns {
+		if conn.GetState() != connectivity.Shutdown {
+			errs = append(errs, conn.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// nextServer takes the servers in turn.
+func (c *Client) nextServer() int {
+	if len(c.conns) == 1 {
+		return 0
+	}
+	return (c.first + int(c.turn.Add(1)%uint32(len(c.conns)))) % len(c.conns)
+}
+
+type laneKey struct {
+	route
+	server int
+}
+
+// sharedLane returns the lane that plain calls of one kind have in common.
+func (c *Client) sharedLane(r route, server int) *lane {
+	key := laneKey{r, server}
+	c.mu.RLock()
+	l := c.lanes[key]
+	c.mu.RUnlock()
+	if l != nil {
+		return l
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if l = c.lanes[key]; l == nil {
+		l = newLane(c.ctx, c, r, server)
+		l.shared = true
+		c.lanes[key] = l
+	}
+	return l
+}
+
+// forget makes later calls start afresh, after a lane has failed.
+func (c *Client) forget(l *lane) {
+	key := laneKey{l.route, l.home}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lanes[key] == l {
+		delete(c.lanes, key)
+	}
+}

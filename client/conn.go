@@ -1,0 +1,120 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+const (
+	shortestPause = 20 * time.Millisecond
+	longestPause  = time.Second
+)
+
+// open starts a stream on the first server, counting from a given one, that can
+// be reached. If it fails, nothing was sent.
+func (c *Client) open(ctx context.Context, desc *grpc.StreamDesc, method string, from int, options ...grpc.CallOption) (
+	stream grpc.ClientStream, server int, err error,
+) {
+	if c.ctx.Err() != nil {
+		return nil, from, ErrClosed
+	}
+	for i := range c.conns {
+		server = (from + i) % len(c.conns)
+		if stream, err = c.conns[server].NewStream(ctx, desc, method, options...); err == nil {
+			c.contacted.Store(true)
+			break
+		}
+	}
+	return stream, server, wire.FromStatus(err)
+}
+
+// An outage is a run of failures with no answer between them.
+type outage struct {
+	since time.Time
+	pause time.Duration
+}
+
+// wait pauses before another try, and reports whether there should be one.
+func (o *outage) wait(ctx context.Context, c *Client, cause error) bool {
+	if document.CodeOf(cause) != document.Unavailable || !c.contacted.Load() {
+		return false
+	}
+	if o.since.IsZero() {
+		o.since = time.Now()
+	}
+	if time.Since(o.since) >= c.patience {
+		return false
+	}
+	pause := o.pause/2 + rand.N(o.pause/2+1)
+	o.pause = min(max(2*o.pause, shortestPause), longestPause)
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Conn returns a connection for generated stubs, which picks an available server
+// for each call. A call that may change something is never sent twice.
+func (c *Client) Conn() grpc.ClientConnInterface { return failover{c} }
+
+type failover struct{ *Client }
+
+// readOnly lists the unary calls that may be repeated whatever became of them.
+var readOnly = map[string]bool{
+	sluicev1.ClassifierService_ScoreBatch_FullMethodName: true,
+	sluicev1.ModelService_GetModel_FullMethodName:        true,
+	sluicev1.ModelService_ListModels_FullMethodName:      true,
+	sluicev1.TextService_Vectorize_FullMethodName:        true,
+	sluicev1.TextService_Similarity_FullMethodName:       true,
+}
+
+func (f failover) Invoke(ctx context.Context, method string, request, response any, options ...grpc.CallOption) error {
+	return f.invoke(ctx, method, request, response, readOnly[method], options...)
+}
+
+func (c *Client) invoke(ctx context.Context, method string, request, response any, repeatable bool, options ...grpc.CallOption) error {
+	var down outage
+	for from := c.first; ; {
+		stream, server, err := c.open(ctx, &grpc.StreamDesc{}, method, from, options...)
+		if err == nil {
+			if err = exchange(stream, request, response); err == nil || !repeatable {
+				return err
+			}
+		}
+		if !down.wait(ctx, c, err) {
+			return cmp.Or(ctx.Err(), err)
+		}
+		from = server + 1
+	}
+}
+
+func (f failover) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	var down outage
+	for {
+		stream, _, err := f.open(ctx, desc, method, f.first, options...)
+		if !down.wait(ctx, f.Client, err) {
+			return stream, err
+		}
+	}
+}
+
+// exchange sends one message and receives one.
+func exchange(stream grpc.ClientStream, request, response any) error {
+	// io.EOF means that the server ended the stream, and RecvMsg tells why.
+	if err := stream.SendMsg(request); err != nil && !errors.Is(err, io.EOF) {
+		return wire.FromStatus(err)
+	}
+	return wire.FromStatus(stream.RecvMsg(response))
+}

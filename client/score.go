@@ -1,0 +1,79 @@
+package client
+
+import (
+	"context"
+	"iter"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+// ScoreOptions asks for more than each document's best guess.
+type ScoreOptions struct {
+	// Top is how many labels to list in Prediction.Scores.
+	Top int
+	// Explain asks for Prediction.Explanation.
+	Explain bool
+	// MinRevision makes the server wait until its model has reached a revision.
+	// Give a Receipt's, to read your own writes on any replica.
+	MinRevision uint64
+}
+
+// Scores answers one batch of documents.
+type Scores struct {
+	// Predictions has one for each document, in order. Check each one's Err.
+	Predictions []document.Prediction
+	// Revision is the newest revision of the model that was used.
+	Revision uint64
+}
+
+// Score returns the prediction of MODEL or MODEL@NAME for one document. If the
+// document is refused, the error is the prediction's Err.
+func (c *Client) Score(ctx context.Context, model string, doc document.Document) (document.Prediction, error) {
+	scores, err := c.ScoreBatch(ctx, model, []document.Document{doc}, ScoreOptions{})
+	if err != nil {
+		return document.Prediction{}, err
+	}
+	p := scores.Predictions[0]
+	if p.Err != nil {
+		return p, p.Err
+	}
+	return p, nil
+}
+
+// ScoreBatch scores any number of documents.
+func (c *Client) ScoreBatch(ctx context.Context, model string, docs []document.Document, opts ScoreOptions) (_ Scores, err error) {
+	r := route{model: model, ScoreOptions: opts}
+	var l *lane
+	if opts.MinRevision == 0 {
+		l = c.sharedLane(r, c.nextServer())
+	} else {
+		// The server may have to wait, which must not hold up other callers.
+		lanes, end := c.ownLanes(r, 1)
+		defer func() { end(err == nil) }()
+		l = lanes[0]
+	}
+	total := document.Receipt{Predictions: make([]document.Prediction, 0, len(docs))}
+	if err := call(ctx, l, docs, (*wire.Encoder).AppendDocument, &total); err != nil {
+		return Scores{}, err
+	}
+	return Scores{Predictions: total.Predictions, Revision: total.Revision}, nil
+}
+
+// ScoreStream scores batches of any size, many at a time, and yields the scores
+// of each in order. An error is the last thing yielded. The slice of predictions
+// is reused for the next batch.
+//
+// The source runs on a goroutine of its own, so it may block, and may reuse a
+// batch once its yield has returned. If the loop ends early, the source is
+// stopped at its next yield.
+func (c *Client) ScoreStream(ctx context.Context, model string, batches iter.Seq[[]document.Document], opts ScoreOptions) iter.Seq2[Scores, error] {
+	return func(yield func(Scores, error) bool) {
+		lanes, end := c.ownLanes(route{model: model, ScoreOptions: opts}, len(c.conns))
+		complete := false
+		defer func() { end(complete) }()
+		complete = pipeline(ctx, lanes, batches, (*wire.Encoder).AppendDocument, func(r *document.Receipt, err error) bool {
+			return yield(Scores{Predictions: r.Predictions, Revision: r.Revision}, err)
+		})
+	}
+}
