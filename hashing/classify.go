@@ -98,9 +98,3 @@ func findWordsGo(blocks []block, words []span) int {
 
 // spanSlack is how far past its last word findWords may write.
 const spanSlack = 16
-
-func classify(buf []byte, blocks []block, classes *byteClasses) bool {
-	return classifyGo(buf, blocks, classes)
-}
-
-func findWords(blocks []block, words []span) int { return findWordsGo(blocks, words) }

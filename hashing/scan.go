@@ -111,7 +111,9 @@ func (t *scanned) dropSingleCharacters() {
 }
 
 // characterBytes returns the length of the valid UTF-8 character that starts with lead.
-func characterBytes(lead byte) uint32 { return uint32(uint64(0x4322_1111_1111_1111) >> (lead >> 4 * 4) & 7) }
+func characterBytes(lead byte) uint32 {
+	return uint32(uint64(0x4322_1111_1111_1111) >> (lead >> 4 * 4) & 7)
+}
 
 // view returns a span of the folded text, valid until the next scan.
 func (t *scanned) view(at span) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/portable"
 )
 
 const (
@@ -77,9 +78,9 @@ func (p *placement) feature(hash uint64) document.Feature {
 	return document.Feature{Bucket: uint32(x >> (p.shift & 63)), Value: math.Float32frombits(p.weight ^ uint32(x)&p.signMask)}
 }
 
-// addUnseen writes to out the features whose buckets are not yet in seen, marks
+// addUnseenGo writes to out the features whose buckets are not yet in seen, marks
 // them, and returns their number. out needs room for all.
-func addUnseen(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int {
+func addUnseenGo(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int {
 	n := 0
 	for _, hash := range hashes {
 		feature := p.feature(hash)
@@ -148,7 +149,7 @@ func (v *vector) finish() []document.Feature {
 	if v.tf == TFSublinear {
 		for i, n := range v.counts {
 			if n > 1 {
-				features[i].Value *= float32((1 + logCount(n)) / float64(n))
+				features[i].Value *= float32((1 + portable.Log(float64(n))) / float64(n))
 			}
 		}
 	}
@@ -189,5 +190,3 @@ func squaredLength(features []document.Feature) (sum float64) {
 	}
 	return sum
 }
-
-func logCount(n uint32) float64 { return math.Log(float64(n)) }

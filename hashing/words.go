@@ -40,7 +40,7 @@ func (s *Scratch) hashWords() {
 // hashSpans sets each hash to hashString of its span. All are first hashed as if
 // short, and the long ones again, so that no branch depends on a word's length.
 func (s *Scratch) hashSpans(hashes []uint64, spans []span) {
-	s.indexes = resize(s.indexes, len(spans))
+	s.indexes = resize(s.indexes, len(spans)+8)
 	buf := s.text.buf
 	for _, i := range s.indexes[:hashShort(hashes, s.indexes, buf, spans)] {
 		at := spans[i]
@@ -53,9 +53,9 @@ func (s *Scratch) hashSpans(hashes []uint64, spans []span) {
 	}
 }
 
-// hashShort hashes the first eight bytes of each span, lists the longer spans in
-// long, and returns their number.
-func hashShort(hashes []uint64, long []uint32, buf []byte, spans []span) int {
+// hashShortGo hashes the first eight bytes of each span, lists the longer spans in
+// long, and returns their number. long needs room for eight more than all.
+func hashShortGo(hashes []uint64, long []uint32, buf []byte, spans []span) int {
 	n := 0
 	hashes = hashes[:len(spans)]
 	for i, at := range spans {
