@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strconv"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/hashing"
 )
 
 // settingsFlags are the pipeline's flags, shared by every command that takes settings.
@@ -52,6 +55,7 @@ func (s *settingsFlags) register(cmd *cobra.Command) {
 	s.add(cmd, f, map[string][]string{
 		"preset":    {"default", "counts", "tfidf"},
 		"tokenizer": {"default", "sklearn", "whitespace", "regex"},
+		"stem":      hashing.StemLanguages(),
 		"tf":        {"presence", "count", "sublinear"},
 		"idf":       {"none", "smooth", "sqrt"},
 		"norm":      {"l2", "l1", "none"},
@@ -121,6 +125,20 @@ func (s *settingsFlags) settings() (*sluicev1.Settings, error) {
 	if out.CharNgrams, err = parseRange("--char-ngrams", s.charNgrams); err != nil {
 		return nil, err
 	}
+	switch s.stopWords {
+	case "":
+	case "english":
+		out.StopWords = hashing.EnglishStopWords()
+	default:
+		if out.StopWords, err = parseFile(s.stopWords, hashing.ParseStopWords); err != nil {
+			return nil, fmt.Errorf("--stop-words takes english or a file of words: %w", err)
+		}
+	}
+	if s.lemmas != "" {
+		if out.Lemmas, err = parseFile(s.lemmas, hashing.ParseLemmas); err != nil {
+			return nil, fmt.Errorf("--lemmas: %w", err)
+		}
+	}
 	for _, pair := range s.crosses {
 		first, second, ok := strings.Cut(pair, ",")
 		if !ok {
@@ -137,6 +155,15 @@ func given[T any](flags *pflag.FlagSet, name string, value T) *T {
 		return nil
 	}
 	return &value
+}
+
+func parseFile[T any](path string, parse func(io.Reader) (T, error)) (parsed T, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return parsed, err
+	}
+	defer file.Close()
+	return parse(file)
 }
 
 func parseRange(flag, text string) (*sluicev1.Range, error) {

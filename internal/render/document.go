@@ -1,0 +1,29 @@
+package render
+
+import (
+	"strconv"
+
+	"github.com/sluice/sluice/document"
+)
+
+// AppendGist appends enough of a document to recognise it, in at most width columns.
+func AppendGist(dst []byte, doc *document.Document, width int) []byte {
+	if doc.Text != "" || len(doc.Fields) == 0 {
+		return AppendExcerpt(dst, doc.Text, width)
+	}
+	var fields []byte
+	for _, field := range doc.Fields {
+		if len(fields) > 4*width {
+			break
+		}
+		fields = append(append(fields, field.Name...), '=')
+		if field.Kind == document.KindNumber {
+			fields = strconv.AppendFloat(fields, field.Number, 'g', -1, 64)
+		}
+		fields = append(AppendExcerpt(fields, field.Text, width), ' ')
+	}
+	return AppendExcerpt(dst, string(fields), width)
+}
+
+// Gist returns what AppendGist appends.
+func Gist(doc *document.Document, width int) string { return string(AppendGist(nil, doc, width)) }
