@@ -1,0 +1,41 @@
+# The HTTP/JSON route of each unary call, as google.api.HttpRule. The rules live
+# here so that the .proto files compile with no imports beyond protobuf's own.
+# The server reads this file, and so does the generator of the OpenAPI file.
+type: google.api.Service
+config_version: 3
+http:
+  rules:
+    - selector: sluice.v1.ClassifierService.LearnBatch
+      post: /v1/models/{model}:learn
+      body: "*"
+    - selector: sluice.v1.ClassifierService.ScoreBatch
+      post: /v1/models/{model}:score
+      body: "*"
+
+    - selector: sluice.v1.ModelService.ListModels
+      get: /v1/models
+    - selector: sluice.v1.ModelService.CreateModel
+      post: /v1/models
+      body: "*"
+    - selector: sluice.v1.ModelService.GetModel
+      get: /v1/models/{model}
+    - selector: sluice.v1.ModelService.UpdateModel
+      patch: /v1/models/{model}
+      body: "*"
+    - selector: sluice.v1.ModelService.DeleteModel
+      delete: /v1/models/{model}
+    - selector: sluice.v1.ModelService.TagModel
+      post: /v1/models/{model}/tags
+      body: "*"
+    - selector: sluice.v1.ModelService.DeleteTag
+      delete: /v1/models/{model}/tags/{name}
+    - selector: sluice.v1.ModelService.RollbackModel
+      post: /v1/models/{model}:rollback
+      body: "*"
+
+    - selector: sluice.v1.TextService.Vectorize
+      post: /v1/text:vectorize
+      body: "*"
+    - selector: sluice.v1.TextService.Similarity
+      post: /v1/text:similarity
+      body: "*"
