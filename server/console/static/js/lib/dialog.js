@@ -1,0 +1,30 @@
+import { h } from "./dom.js";
+
+/** @import { Child } from "./dom.js" */
+
+/**
+ * Shows a modal form.
+ * @param {string} title
+ * @param {Child[]} content
+ * @param {{ action: string, cancellable?: boolean }} buttons
+ * @returns {Promise<boolean>} whether the form was submitted
+ */
+export function ask(title, content, { action, cancellable }) {
+  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const actions = h(
+    "div",
+    { class: "actions" },
+    cancellable && cancel,
+    h("button", { class: "primary", value: "yes" }, action),
+  );
+  const form = h("form", { method: "dialog", class: "stack" }, h("h2", {}, title), content, actions);
+  const dialog = h("dialog", { "aria-label": title }, form);
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    });
+  });
+}

@@ -1,0 +1,83 @@
+// Small parts that several pages share.
+
+import { h, refill } from "./dom.js";
+import { compact, NONE, percent } from "./format.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Rate } from "./rate.js" */
+
+/** @type {(title: string, aside: Child, ...content: Child[]) => HTMLElement} */
+export const card = (title, aside, ...content) =>
+  h("section", { class: "card", "aria-label": title }, h("header", {}, h("h2", {}, title), aside), ...content);
+
+/** @type {(text: string, tone?: string) => HTMLElement} */
+export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+
+/** @type {(text: string) => HTMLElement} */
+export const hint = (text) => h("p", { class: "hint" }, text);
+
+/**
+ * A user's own words, kept from reordering the text around them.
+ * @param {string} text
+ */
+export const quoted = (text) => h("bdi", {}, text);
+
+/** @param {Rate} rate */
+export const perSecond = ({ now }) =>
+  now === undefined ? NONE : `${compact(now < 10 ? Number(now.toFixed(1)) : Math.round(now))}/s`;
+
+/**
+ * A bar with its percentage.
+ * @param {number} share
+ */
+export function meter(share) {
+  const bar = h("span");
+  bar.style.width = `${100 * share}%`;
+  return h(
+    "span",
+    { class: "meter" },
+    h("span", { class: "track" }, bar),
+    h("span", { class: "figure" }, percent(share)),
+  );
+}
+
+/**
+ * A table that scrolls inside its card, by keyboard too.
+ * @type {(name: string, ...parts: Child[]) => HTMLElement}
+ */
+export const scrollingTable = (name, ...parts) =>
+  h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": name }, h("table", {}, ...parts));
+
+/**
+ * A table's head. A name that starts with ">" is of a column of numbers.
+ * @param {string[]} names
+ */
+export function columns(...names) {
+  const cells = names.map((name) =>
+    h("th", { scope: "col", class: name.startsWith(">") && "number" }, name.replace(/^>/, "")),
+  );
+  return h("thead", {}, h("tr", {}, cells));
+}
+
+/** @type {(content: Child) => HTMLElement} */
+export const numberCell = (content) => h("td", { class: "number" }, content);
+
+/** A place for the outcome of an action, which screen readers announce. */
+export function outcome() {
+  const element = h("div", { class: "outcome", role: "status" });
+  return {
+    element,
+    /**
+     * Runs an action, and shows the message that it returns or its failure.
+     * @param {() => Promise<Child | void>} action
+     */
+    async of(action) {
+      try {
+        const message = await action();
+        refill(element, !!message && h("p", { class: "notice good" }, message));
+      } catch (error) {
+        refill(element, h("p", { class: "notice bad" }, /** @type {Error} */ (error).message));
+      }
+    },
+  };
+}

@@ -1,0 +1,56 @@
+// One model, kept up to date.
+
+import { getModel } from "../lib/api.js";
+import { h, refill } from "../lib/dom.js";
+import { count, plural } from "../lib/format.js";
+import { poll, serial } from "../lib/schedule.js";
+import { badge, outcome } from "../lib/widgets.js";
+import { curveCard } from "./curve.js";
+import { labelsCard } from "./labels.js";
+import { scorerCard } from "./scorer.js";
+import { tiles } from "./tiles.js";
+import { versionsCard } from "./versions.js";
+
+/** @import { Model } from "../lib/types.js" */
+/** @typedef {{ element: HTMLElement, update: (model: Model) => void }} Panel */
+
+/** @type {(name: string, signal: AbortSignal) => HTMLElement} */
+export function modelPage(name, signal) {
+  const problem = outcome();
+  const refresh = serial(() => problem.of(update));
+  const panels = [tiles(), scorerCard(name, refresh), curveCard(), labelsCard(), versionsCard(name, refresh)];
+  const [figures, ...cards] = panels.map((panel) => panel.element);
+  const badges = h("div", { class: "row" });
+  const drift = h("div", { class: "outcome", role: "status" });
+  const body = h("div", { class: "stack", hidden: true }, drift, figures, h("div", { class: "split" }, cards));
+
+  async function update() {
+    const model = await getModel(name);
+    body.hidden = false;
+    refill(badges, describe(model));
+    refill(drift, model.drift?.drifting && h("p", { class: "notice warn" }, driftWarning(model.drift.last_example)));
+    for (const panel of panels) panel.update(model);
+  }
+  void poll(refresh, signal);
+  const heading = h("div", { class: "row heading" }, h("a", { href: "#/models" }, "Models"), h("h1", {}, name), badges);
+  return h("div", { class: "stack" }, heading, problem.element, body);
+}
+
+/** @param {Model} model */
+function describe({ drift, settings, revision }) {
+  const past = Number(drift?.events ?? 0);
+  return [
+    drift?.drifting
+      ? badge("Drifting", "warn")
+      : badge(past ? `Steady after ${plural(past, "drift")}` : "No drift", "good"),
+    badge(String(settings.learner)),
+    !!settings.multi_label && badge("multi-label"),
+    !!settings.embedding && badge(`embedding ${settings.embedding}`),
+    badge(`revision ${count(revision)}`),
+  ];
+}
+
+/** @param {string} example */
+const driftWarning = (example) =>
+  `Errors rose well above their usual rate at example ${count(example)}. ` +
+  "If the stream has changed, the model will follow it. If the labels were wrong, roll back to an earlier version.";

@@ -1,0 +1,68 @@
+// What a newcomer sees while the server has no model.
+
+import { createModel, learn } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { card, hint, outcome } from "../lib/widgets.js";
+import { sampleTickets } from "./sample.js";
+
+const DEMO = "demo-tickets";
+const DEMO_EXAMPLES = 2000;
+
+export function welcome() {
+  const result = outcome();
+  async function createDemo() {
+    await createModel(DEMO);
+    await learn(DEMO, sampleTickets(DEMO_EXAMPLES));
+    location.hash = `#/models/${DEMO}`;
+  }
+  const example = JSON.stringify({ examples: [{ document: { text: "I was charged twice" }, labels: ["billing"] }] });
+  return h(
+    "div",
+    { class: "welcome stack" },
+    h(
+      "section",
+      { class: "card hero" },
+      h("img", { src: "static/icon.svg", alt: "", width: 52, height: 52 }),
+      h("h2", {}, "No models yet"),
+      h(
+        "p",
+        {},
+        "A model appears with its first labelled example, and learns from each one that follows. There is no training job to run.",
+      ),
+      h("button", { class: "primary", onclick: () => result.of(createDemo) }, "Create a demo model"),
+      hint("It learns from synthetic support tickets."),
+      result.element,
+    ),
+    h(
+      "div",
+      { class: "split even" },
+      step(
+        "Learn from a file",
+        "CSV, JSON Lines or Parquet with a text and a label column, or a folder of mail for each label.",
+        "sluice learn tickets tickets.csv",
+      ),
+      step(
+        "Or send one example",
+        "Any language can do the same, over HTTP or gRPC.",
+        `curl ${new URL("v1/models/tickets:learn", location.href)} \\\n  -d '${example}'`,
+      ),
+    ),
+    h(
+      "p",
+      { class: "hint" },
+      "To see how text becomes numbers, open the ",
+      h("a", { href: "#/features" }, "feature view"),
+      ". It needs no model.",
+    ),
+  );
+}
+
+/** @type {(title: string, text: string, command: string) => HTMLElement} */
+function step(title, text, command) {
+  const copy = h("button", { class: "small", "aria-live": "polite" }, "Copy");
+  copy.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(command);
+    copy.textContent = "Copied";
+  });
+  return card(title, isSecureContext && copy, hint(text), h("pre", {}, command));
+}

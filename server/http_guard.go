@@ -1,0 +1,63 @@
+package server
+
+import (
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+)
+
+// guardBrowsers keeps web pages away. A loopback server trusts whoever reaches
+// it, and any page that its user opens can make the browser reach it.
+func guardBrowsers(next http.Handler, options httpOptions) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Cache-Control", "no-store")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("X-Frame-Options", "DENY")
+
+		host := (&url.URL{Host: r.Host}).Hostname()
+		// Load balancers probe under names of their own, and probes tell only up or down.
+		probe := r.URL.Path == "/healthz" || r.URL.Path == "/readyz"
+		switch {
+		case !probe && !options.answersTo(host):
+			writeHTTPError(w, http.StatusForbidden, codes.PermissionDenied,
+				"this server does not answer to the host name %q; use localhost or its IP address, or start it with --allowed-hosts", host)
+		case crossOrigin(r) && !opensConsole(r):
+			writeHTTPError(w, http.StatusForbidden, codes.PermissionDenied,
+				"a web page from another origin may not use this server; call it from your own backend, or type its address into the browser")
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// answersTo reports whether host is beyond the reach of DNS rebinding, in which
+// a stranger points a name of their own at this server.
+func (o httpOptions) answersTo(host string) bool {
+	if _, err := netip.ParseAddr(host); err == nil || o.AnyHost || strings.EqualFold(host, "localhost") {
+		return true
+	}
+	return slices.ContainsFunc(o.AllowedHosts, func(allowed string) bool {
+		return allowed == "*" || strings.EqualFold((&url.URL{Host: allowed}).Hostname(), host)
+	})
+}
+
+// crossOrigin is stricter than http.CrossOriginProtection, which lets every GET
+// through: some GETs here are costly, such as a digest or a profile.
+func crossOrigin(r *http.Request) bool {
+	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
+		return site != "same-origin" && site != "none"
+	}
+	origin := r.Header.Get("Origin")
+	return origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host
+}
+
+// opensConsole reports whether someone followed a link to the console.
+func opensConsole(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
+}
