@@ -1,0 +1,61 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/journal"
+)
+
+// machine is the store as its journal sees it.
+type machine struct{ *Store }
+
+// Apply implements journal.Machine.
+func (m machine) Apply(e *journal.Entry) {
+	if !validName(e.Model) {
+		m.Stop(fmt.Errorf("entry %d of the journal names no valid model, so something other than Sluice writes to it", e.Position))
+		return
+	}
+	sl := m.addSlot(e.Model)
+	sl.load()
+	request, _ := e.Origin.(*Pending)
+	var c *change
+	if request != nil {
+		c = request.change
+	}
+	out := sl.applyLive(e, c)
+	if request != nil {
+		request.finish(out)
+	}
+}
+
+func (sl *slot) applyLive(e *journal.Entry, c *change) outcome {
+	sl.applying.Lock()
+	defer sl.applying.Unlock()
+	if e.Position <= sl.position {
+		return outcome{} // a replica reads its partition from before this model's snapshot
+	}
+	if fault := sl.view.Load().fault; fault != nil {
+		return outcome{refusal: fault}
+	}
+	out, err := sl.apply(e, c)
+	if err != nil {
+		out.refusal = sl.faultOf(err)
+		sl.publish(out.refusal)
+		return out
+	}
+	sl.publish(nil)
+	return out
+}
+
+// Stop implements journal.Replica.
+func (m machine) Stop(err error) {
+	if m.life.Err() != nil {
+		return
+	}
+	if m.halted.CompareAndSwap(nil, document.Errorf(document.Unavailable, "this node has stopped: %v", err)) {
+		m.options.Logger.Error("this node cannot follow the journal", "error", err)
+		m.failed <- err
+		m.cancel()
+	}
+}

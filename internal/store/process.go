@@ -1,0 +1,22 @@
+package store
+
+import (
+	"runtime/debug"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	machinememory "github.com/pbnjay/memory"
+)
+
+// processMemory is the least of the machine's memory, its control group's limit
+// and GOMEMLIMIT.
+var processMemory = sync.OnceValue(func() int64 {
+	limit := uint64(debug.SetMemoryLimit(-1))
+	if total := machinememory.TotalMemory(); total > 0 {
+		limit = min(limit, total)
+	}
+	if group, err := memlimit.FromCgroup(); err == nil {
+		limit = min(limit, group)
+	}
+	return int64(limit)
+})

@@ -1,0 +1,91 @@
+package vfs
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/gofrs/flock"
+)
+
+// OS is the real file system.
+type OS struct{}
+
+type osWriter struct{ *os.File }
+
+func (w osWriter) Sync() error { return syncData(w.File) }
+
+type osReader struct {
+	*os.File
+	size int64
+}
+
+func (r osReader) Size() int64 { return r.size }
+
+func openWriter(path string, flags int) (Writer, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return osWriter{file}, nil
+}
+
+// Create implements FS.
+func (OS) Create(path string) (Writer, error) { return openWriter(path, os.O_CREATE|os.O_TRUNC) }
+
+// Append implements FS.
+func (OS) Append(path string) (Writer, error) { return openWriter(path, 0) }
+
+// Open implements FS.
+func (OS) Open(path string) (Reader, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return osReader{file, info.Size()}, nil
+}
+
+// List implements FS.
+func (OS) List(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}
+
+// Mkdir implements FS.
+func (OS) Mkdir(dir string) error { return os.Mkdir(dir, 0o700) }
+
+// Rename implements FS.
+func (OS) Rename(from, to string) error { return os.Rename(from, to) }
+
+// Remove implements FS.
+func (OS) Remove(path string) error { return os.RemoveAll(path) }
+
+// SyncDir implements FS.
+func (OS) SyncDir(dir string) error {
+	file, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Lock implements FS. The kernel drops the lock when its process dies.
+func (OS) Lock(path string) (io.Closer, error) {
+	lock := flock.New(path, flock.SetPermissions(0o600))
+	held, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !held {
+		return nil, ErrLocked
+	}
+	return lock, nil
+}
