@@ -1,6 +1,9 @@
 package hashing
 
 import (
+	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/document"
@@ -39,5 +42,40 @@ func BenchmarkAppend(b *testing.B) {
 			}
 			b.SetBytes(int64(bytes / b.N))
 		})
+	}
+}
+
+// BenchmarkHostile shows that the rate holds from 400 kB to 4 MB, whatever the text.
+func BenchmarkHostile(b *testing.B) {
+	everything := with(Default(), func(c *Config) { c.CharNGrams, c.Stem, c.TF = Range{3, 5}, "english", TFCount })
+	backtracking := with(Default(), func(c *Config) { c.Tokenizer, c.TokenPattern = TokenizerRegex, `a*b|a` })
+	for _, bench := range []struct {
+		name   string
+		config Config
+		piece  func(i int) string
+	}{
+		{"one word", Default(), func(int) string { return "a" }},
+		{"punctuation", Default(), func(int) string { return "a'!" }},
+		{"invalid", Default(), func(int) string { return "\xff" }},
+		{"marks", Default(), func(int) string { return "\u0301\u0323" }},
+		{"new clusters", Default(), func(i int) string { return string([]rune{0x4E00 + rune(i%20000), 0x300 + rune(i%97)}) }},
+		{"expanding", Default(), func(int) string { return "ﷺ" }},
+		{"new words", everything, func(i int) string { return strconv.Itoa(i) + "ing " }},
+		{"pattern", backtracking, func(int) string { return "a" }},
+	} {
+		for _, size := range []int{400e3, 4e6} {
+			b.Run(fmt.Sprint(bench.name, "/", size), func(b *testing.B) {
+				var text strings.Builder
+				for i := 0; text.Len() < size; i++ {
+					text.WriteString(bench.piece(i))
+				}
+				f, doc := featurizer(b, bench.config), document.Document{Text: text.String()}
+				var s Scratch
+				b.SetBytes(int64(size))
+				for b.Loop() {
+					f.Append(nil, &doc, &s)
+				}
+			})
+		}
 	}
 }

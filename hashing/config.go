@@ -79,10 +79,14 @@ type Config struct {
 	NGramWeight float32 `json:"ngram_weight"`
 	// Markers lets n-grams include the start and the end of the text.
 	Markers bool `json:"markers"`
-	// PrefixLength adds the first so many characters of each longer word. Like
-	// punctuation, prefixes come only with single words (NGrams.Min is 1).
+	// PrefixLength adds the first so many characters of each longer word. Prefixes,
+	// affixes and punctuation come only with single words (NGrams.Min is 1).
 	PrefixLength int     `json:"prefix_length"`
 	PrefixWeight float32 `json:"prefix_weight"`
+	// AffixWords makes up for a short text's few features: in one of at most so many
+	// words, each word's first three and last three characters count too.
+	AffixWords  int     `json:"affix_words"`
+	AffixWeight float32 `json:"affix_weight"`
 	// PunctuationWeight is the value of a punctuation mark, symbol or emoji under
 	// the default tokenizer. 0 leaves them out.
 	PunctuationWeight float32 `json:"punctuation_weight"`
@@ -107,6 +111,7 @@ func Default() Config {
 		Markers:           true,
 		PrefixLength:      5,
 		PrefixWeight:      0.7,
+		AffixWeight:       0.5,
 		PunctuationWeight: 1,
 		CharNGramWeight:   0.5,
 		FieldShare:        0.1,
@@ -156,7 +161,7 @@ func (c *Config) check() error {
 	case len(c.Crosses) > MaxCrosses:
 		return invalid("there are %d crosses; the limit is %d", len(c.Crosses), MaxCrosses)
 	}
-	for _, weight := range []float32{c.NGramWeight, c.PrefixWeight, c.PunctuationWeight, c.CharNGramWeight} {
+	for _, weight := range []float32{c.NGramWeight, c.PrefixWeight, c.AffixWeight, c.PunctuationWeight, c.CharNGramWeight} {
 		if !(weight >= 0 && weight <= maxWeight) {
 			return invalid("a feature weight is %v; choose from 0 to %d", weight, maxWeight)
 		}

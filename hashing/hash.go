@@ -72,10 +72,11 @@ const (
 	KindCategory
 	KindNumber
 	KindCross
+	KindSuffix
 )
 
 func (k Kind) String() string {
-	return [...]string{"", "word", "ngram", "prefix", "punctuation", "chars", "category", "number", "cross"}[k]
+	return [...]string{"", "word", "ngram", "prefix", "punctuation", "chars", "category", "number", "cross", "suffix"}[k]
 }
 
 // A space is the hash of a field's name, or 0 for the document's own text.

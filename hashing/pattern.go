@@ -2,12 +2,16 @@ package hashing
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"unicode/utf8"
 )
 
 // reach is the longest token that a pattern is sure to match whole. Each search sees
 // only twice as far, because an unbounded one can make finding all matches quadratic.
 const reach = 256
+
+// maxInstructions bounds the work that a pattern does for each byte.
+const maxInstructions = 400
 
 // A pattern finds the matches of a regular expression in time linear in the text.
 type pattern struct {
@@ -17,8 +21,11 @@ type pattern struct {
 
 func newPattern(expression string) (*pattern, error) {
 	var p pattern
-	_, err := regexp.Compile(expression)
+	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err == nil {
+		if program, _ := syntax.Compile(tree.Simplify()); len(program.Inst) > maxInstructions {
+			return nil, invalid("the token pattern is too complex; use fewer alternatives or smaller repeat counts")
+		}
 		p.first, err = regexp.Compile(`(` + expression + `)`)
 	}
 	if err == nil {

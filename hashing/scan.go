@@ -23,13 +23,13 @@ type scanner struct {
 
 // scanned is a text that a scanner has read.
 type scanned struct {
-	buf      []byte // the folded text and its padding
-	size     int    // without the padding
-	ascii    bool   // the original was ASCII, so offsets into buf hold for it too
-	blocks   []block
-	words    []span
-	symbols  []span
-	prefixes []span
+	buf     []byte // the folded text and its padding
+	size    int    // without the padding
+	ascii   bool   // the original was ASCII, so offsets into buf hold for it too
+	blocks  []block
+	words   []span
+	symbols []span
+	parts   []span // the prefixes or suffixes being hashed
 }
 
 func newScanner(c *Config, tokenizer Tokenizer) scanner {

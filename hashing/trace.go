@@ -92,17 +92,17 @@ func (tr *trace) describeSymbols(t *scanned) {
 	tr.describe(func(i int) (string, span) { return strings.Clone(t.view(t.symbols[i])), tr.origin(t.symbols[i]) })
 }
 
-// describePrefixes places each prefix at its whole word.
-func (tr *trace) describePrefixes(t *scanned) {
+// describeParts places each prefix or suffix at its whole word.
+func (tr *trace) describeParts(t *scanned) {
 	if tr == nil {
 		return
 	}
 	word := 0
 	tr.describe(func(i int) (string, span) {
-		for t.words[word].Start != t.prefixes[i].Start {
+		for t.words[word].Start != t.parts[i].Start && t.words[word].End != t.parts[i].End {
 			word++
 		}
-		return strings.Clone(t.view(t.prefixes[i])), tr.words[word]
+		return strings.Clone(t.view(t.parts[i])), tr.words[word]
 	})
 }
 

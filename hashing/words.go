@@ -81,8 +81,14 @@ func (f *Featurizer) addWords(s *Scratch, sp space, text string) {
 			s.trace.describeSymbols(&s.text)
 		}
 		if c.PrefixLength > 0 {
-			s.add(sp, KindPrefix, s.hashPrefixes(uint32(c.PrefixLength)), c.PrefixWeight)
-			s.trace.describePrefixes(&s.text)
+			s.text.findPrefixes(uint32(c.PrefixLength))
+			s.addParts(sp, KindPrefix, c.PrefixWeight)
+		}
+		if len(words) <= c.AffixWords {
+			s.text.findPrefixes(affixLength)
+			s.addParts(sp, KindPrefix, c.AffixWeight)
+			s.text.findSuffixes()
+			s.addParts(sp, KindSuffix, c.AffixWeight)
 		}
 	}
 	if len(words) == 0 {
@@ -109,27 +115,4 @@ func extend(dst, grams, units []uint64) []uint64 {
 		dst[i] = chain(grams[i], unit)
 	}
 	return dst
-}
-
-// hashPrefixes returns the hashes of the first length characters of the longer words.
-func (s *Scratch) hashPrefixes(length uint32) []uint64 {
-	t := &s.text
-	t.prefixes = resize(t.prefixes, len(t.words))
-	prefixes, n := t.prefixes, 0
-	nonASCII := firstBytes[length] & 0x8080808080808080
-	for _, word := range t.words {
-		end := word.Start + length
-		if !t.ascii && load(t.buf, word.Start)&nonASCII != 0 {
-			end = word.Start
-			for range length {
-				end += characterBytes(t.buf[end])
-			}
-		}
-		prefixes[n] = span{Start: word.Start, End: end}
-		n += count(end < word.End)
-	}
-	t.prefixes = prefixes[:n]
-	s.batch = resize(s.batch, n)
-	s.hashSpans(s.batch, t.prefixes)
-	return s.batch
 }
