@@ -1,0 +1,363 @@
+package dataset
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/document"
+)
+
+// Names that give a column's role away, folded. An earlier group wins over a later one.
+var (
+	labelNames = [][]string{
+		{"label", "labels"},
+		{"class", "category", "categories", "target", "intent", "sentiment", "topic", "tag", "tags", "y",
+			"spam", "isspam", "classname", "classlabel", "labelname", "labeltext"},
+	}
+	textNames = [][]string{
+		{"text"},
+		{"message", "body", "content", "sentence", "review", "comment", "description", "utterance", "tweet", "sms", "msg",
+			"document", "query", "question", "messagetext", "messagebody", "reviewtext", "commenttext", "tweettext", "fulltext"},
+	}
+	// A heading is joined to a body, and is the text where there is none.
+	headingNames = []string{"subject", "title", "headline"}
+	idName       = "id"
+)
+
+var kindNames = map[document.Kind]string{document.KindText: "text", document.KindCategory: "category", document.KindNumber: "number"}
+
+// splitField reads PATH or PATH:KIND. The kind is 0 if none is given.
+func splitField(entry string) (path string, kind document.Kind) {
+	for kind, name := range kindNames {
+		if path, found := strings.CutSuffix(entry, ":"+name); found {
+			return path, kind
+		}
+	}
+	return entry, 0
+}
+
+func isZero(c document.Columns) bool { return len(columnNames(c)) == 0 }
+
+func columnNames(c document.Columns) []string {
+	names := append([]string{c.Label, c.ID, c.User, c.Weight, c.Vector}, c.Text...)
+	for _, entry := range c.Fields {
+		path, _ := splitField(entry)
+		names = append(names, path)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// A chooser gives columns their roles: first as the user named them, then as
+// the model remembers them, then by their names, and last by their values.
+type chooser struct {
+	*plan
+	sample *sample
+	err    error
+}
+
+func newPlan(s *sample, o *Options) (*plan, error) {
+	c := chooser{sample: s, plan: &plan{opts: o, label: noSlot, weight: noSlot}}
+	named, remembered := o.Columns, o.Remembered
+
+	c.id = c.single("--id-column", named.ID, remembered.ID, false)
+	c.user = c.single("--user-column", named.User, remembered.User, s.open)
+	c.vector = c.single("--vector-column", named.Vector, remembered.Vector, s.open)
+	if o.Labelled {
+		c.weight = c.single("--weight-column", named.Weight, remembered.Weight, s.open)
+	}
+	if o.readsLabels() {
+		c.label = c.single("--label-column", named.Label, remembered.Label, false)
+	}
+	c.chooseFields()
+	c.chooseKnownText()
+	if c.label == noSlot && o.readsLabels() {
+		c.label = c.byName(labelNames, "label", "--label-column", o.Labelled)
+	}
+	if ids := c.free([]string{idName}); c.id == noSlot && len(ids) == 1 {
+		c.id = c.use(ids[0])
+	}
+	c.guessText()
+	c.guessLabel()
+	if c.err != nil {
+		return nil, c.err
+	}
+	c.plain = c.id == noSlot && c.user == noSlot && c.vector == noSlot && c.weight == noSlot && c.fields == nil
+	c.record()
+	return c.plan, nil
+}
+
+func (c *chooser) failf(format string, args ...any) {
+	if c.err == nil {
+		c.err = invalidf(format, args...)
+	}
+}
+
+// use returns the slot of the sample's column at index.
+func (c *chooser) use(index int) int {
+	if at := slices.IndexFunc(c.slots, func(s slot) bool { return s.index == index }); at >= 0 {
+		return at
+	}
+	c.slots = append(c.slots, slot{name: c.sample.columns[index].name, index: index})
+	return len(c.slots) - 1
+}
+
+// named returns the slot of a column. One that may be absent gets a slot anyway.
+func (c *chooser) named(flag, name string, mayBeAbsent bool) int {
+	found := c.sample.matches(name)
+	switch {
+	case len(found) == 1:
+		return c.use(found[0])
+	case len(found) > 1:
+		c.failf("%d columns are called %s: rename one, or give %s its number; %s", len(found), quoted(name), flag, c.sample.list())
+	case !mayBeAbsent:
+		c.failf("there is no column %s for %s: %s", quoted(name), flag, c.sample.list())
+	}
+	if at := slices.IndexFunc(c.slots, func(s slot) bool { return s.name == name }); at >= 0 {
+		return at
+	}
+	c.slots = append(c.slots, slot{name: name, index: -1})
+	return len(c.slots) - 1
+}
+
+// single finds a role's column. With sparse, a remembered one applies even if the sample lacks it.
+func (c *chooser) single(flag, named, remembered string, sparse bool) int {
+	switch {
+	case named != "":
+		return c.named(flag, named, c.mayComeLater() && flag != "--label-column")
+	case c.sample.has(remembered) || remembered != "" && sparse:
+		return c.named(flag, remembered, true)
+	}
+	return noSlot
+}
+
+func (c *chooser) mayComeLater() bool { return c.sample.open && c.sample.partial }
+
+func (c *chooser) values(slot int) []value {
+	if index := c.slots[slot].index; index >= 0 {
+		return c.sample.columns[index].values
+	}
+	return nil
+}
+
+func (c *chooser) chooseFields() {
+	if len(c.opts.Columns.Fields) == 0 {
+		for _, entry := range c.opts.Remembered.Fields {
+			if name, kind := splitField(entry); c.sample.open || c.sample.has(name) {
+				c.addField(field{slot: c.named("--field", name, true), name: name, kind: kind})
+			}
+		}
+	}
+	for _, entry := range c.opts.Columns.Fields {
+		name, kind := splitField(entry)
+		if at := strings.LastIndexByte(name, ':'); at >= 0 && kind == 0 && !c.sample.has(name) {
+			c.failf("--field %s: the kind %s is not text, category or number", entry, quoted(name[at+1:]))
+		}
+		f := field{slot: c.named("--field", name, c.mayComeLater()), name: name, kind: kind}
+		for _, known := range c.opts.Remembered.Fields {
+			if knownName, knownKind := splitField(known); foldName(knownName) == foldName(name) {
+				if kind != 0 && knownKind != 0 && kind != knownKind {
+					c.failf("--field %s: the model has learned that field as a %s; drop the kind, or learn a new model", entry, kindNames[knownKind])
+				}
+				f.name, f.kind = knownName, cmp.Or(knownKind, kind)
+			}
+		}
+		if c.slots[f.slot].index < 0 {
+			f.occurs = new(atomic.Bool)
+		}
+		if f.slot == c.label {
+			c.failf("--field %s is the label column, which would give the answer away", entry)
+		}
+		c.addField(f)
+	}
+	if c.weight != noSlot {
+		c.findDecimal(c.weight)
+	}
+}
+
+func (c *chooser) addField(f field) {
+	if slices.ContainsFunc(c.fields, func(other field) bool { return other.slot == f.slot }) {
+		c.failf("--field %s is given twice", f.name)
+	}
+	if slices.ContainsFunc(c.values(f.slot), func(v value) bool { return v.kind == object }) {
+		c.failf("%v; %s", c.objectError(f.slot), c.sample.list())
+	}
+	if f.kind == 0 {
+		var items []value
+		for _, v := range c.values(f.slot) {
+			if list, ok := splitList(v, true); ok {
+				items = append(items, list...)
+			} else {
+				items = append(items, v)
+			}
+		}
+		p := profileOf(items)
+		if p.filled == 0 {
+			c.failf("the first rows have no value for the field %s, so give its kind: --field %s:text, :category or :number; %s",
+				quoted(f.name), f.name, c.sample.list())
+		}
+		f.kind = p.kind()
+	}
+	if f.kind == document.KindNumber {
+		c.findDecimal(f.slot)
+	}
+	c.fields = append(c.fields, f)
+}
+
+func (c *chooser) findDecimal(slot int) {
+	mark := map[string]decimalMark{"point": decimalPoint, "comma": decimalComma}[c.opts.Decimal]
+	if mark == decimalUnknown {
+		mark = findDecimalMark(c.values(slot), c.sample.decimal)
+	}
+	c.slots[slot].decimal = mark
+}
+
+func (c *chooser) chooseKnownText() {
+	named, remembered := c.opts.Columns.Text, c.opts.Remembered.Text
+	for _, name := range named {
+		c.text = append(c.text, c.named("--text-column", name, c.mayComeLater() && slices.ContainsFunc(named, c.sample.has)))
+	}
+	if len(named) == 0 && (slices.ContainsFunc(remembered, c.sample.has) || c.mayComeLater() && c.hasOtherInput()) {
+		for _, name := range remembered {
+			if c.sample.open || c.sample.has(name) {
+				c.text = append(c.text, c.named("--text-column", name, true))
+			}
+		}
+	}
+	if c.label != noSlot && slices.Contains(c.text, c.label) {
+		c.failf("the column %s cannot be both the label and the text: name them with --label-column and --text-column",
+			quoted(c.slots[c.label].name))
+	}
+}
+
+// hasOtherInput reports whether the sample's rows have fields or a vector to go on.
+func (c *chooser) hasOtherInput() bool {
+	return c.vector != noSlot && c.slots[c.vector].index >= 0 ||
+		slices.ContainsFunc(c.fields, func(f field) bool { return c.slots[f.slot].index >= 0 || f.occurs != nil })
+}
+
+// free returns the columns that have no role yet; with names, only those so called.
+func (c *chooser) free(names []string) []int {
+	var found []int
+	for i, col := range c.sample.columns {
+		taken := slices.ContainsFunc(c.slots, func(s slot) bool { return s.index == i })
+		nested := len(col.values) > 0 && col.values[0].kind == object
+		if !taken && !nested && !col.unnamed && (names == nil || slices.Contains(names, foldName(col.name))) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+func (c *chooser) byName(groups [][]string, role, flag string, required bool) int {
+	for _, names := range groups {
+		switch found := c.free(names); {
+		case len(found) == 1:
+			return c.use(found[0])
+		case len(found) > 1 && required:
+			c.failf("both %s and %s could be the %s: choose with %s; %s", quoted(c.sample.columns[found[0]].name),
+				quoted(c.sample.columns[found[1]].name), role, flag, c.sample.list())
+			return noSlot
+		}
+	}
+	return noSlot
+}
+
+func (c *chooser) guessText() {
+	learnedWithoutText := len(c.opts.Remembered.Text) == 0 && !isZero(c.opts.Remembered)
+	if c.text != nil || learnedWithoutText && c.hasOtherInput() {
+		return
+	}
+	body := c.byName(textNames, "text", "--text-column (repeat it to join columns)", true)
+	if headings := c.free(headingNames); len(headings) == 1 && (body == noSlot || foldName(c.slots[body].name) != "text") {
+		if body == noSlot && !c.hasOtherInput() {
+			body = c.wordiest(headings[0])
+		}
+		c.text = append(c.text, c.use(headings[0]))
+	}
+	if body == noSlot && c.text == nil && !c.hasOtherInput() {
+		if body = c.wordiest(-1); body == noSlot {
+			c.failf("cannot tell which column holds the text: name it with --text-column, or name fields with --field; %s", c.sample.list())
+		}
+	}
+	if body != noSlot {
+		c.text = append(c.text, body)
+	}
+}
+
+// wordiest returns the one free column, other than except, that holds prose.
+func (c *chooser) wordiest(except int) int {
+	best, most, next, candidates := -1, 0.0, 0.0, 0
+	for _, i := range c.free(nil) {
+		p := profileOf(c.sample.columns[i].values)
+		if i == except || 2*p.numeric > p.filled || p.filled == 0 && c.sample.rows > 0 {
+			continue
+		}
+		candidates++
+		if p.words > most || best < 0 {
+			best, most, next = i, p.words, most
+		} else {
+			next = max(next, p.words)
+		}
+	}
+	alone := candidates == 1 && except < 0 && (c.label != noSlot || len(c.sample.columns) == 1)
+	if alone || most >= 2 && most >= 1.5*next && next < 4 {
+		return c.use(best)
+	}
+	return noSlot
+}
+
+// guessLabel takes the one column left whose values are short and repeat.
+func (c *chooser) guessLabel() {
+	if c.label != noSlot || !c.opts.readsLabels() {
+		return
+	}
+	var repeating, short []int
+	for _, i := range c.free(nil) {
+		p := profileOf(c.sample.columns[i].values)
+		if 2*p.filled < c.sample.rows || p.filled == 0 || p.words > 5 {
+			continue
+		}
+		short = append(short, i)
+		if 10*p.distinct <= 9*p.filled {
+			repeating = append(repeating, i)
+		}
+	}
+	switch {
+	case len(repeating) == 1:
+		c.label = c.use(repeating[0])
+	case len(short) == 1 && len(c.sample.columns) == 2 && c.sample.rows < 10:
+		c.label = c.use(short[0])
+	case c.opts.Labelled:
+		c.failf("cannot tell which column holds the label: name it with --label-column; %s", c.sample.list())
+	}
+}
+
+// record notes the choice as a model should remember it. What this file lacks
+// stays remembered for the next one.
+func (c *chooser) record() {
+	name := func(slot int, otherwise string) string {
+		if slot == noSlot {
+			return otherwise
+		}
+		return c.slots[slot].name
+	}
+	was := c.opts.Remembered
+	c.columns = document.Columns{
+		Label: name(c.label, was.Label), ID: name(c.id, was.ID), User: name(c.user, was.User),
+		Weight: name(c.weight, was.Weight), Vector: name(c.vector, was.Vector),
+	}
+	for _, slot := range c.text {
+		c.columns.Text = append(c.columns.Text, c.slots[slot].name)
+	}
+	for _, f := range c.fields {
+		c.columns.Fields = append(c.columns.Fields, f.name+":"+kindNames[f.kind])
+	}
+	for _, entry := range was.Fields {
+		path, _ := splitField(entry)
+		if !slices.ContainsFunc(c.fields, func(f field) bool { return f.name == path }) {
+			c.columns.Fields = append(c.columns.Fields, entry)
+		}
+	}
+}
