@@ -237,13 +237,14 @@ func (c *chooser) hasOtherInput() bool {
 		slices.ContainsFunc(c.fields, func(f field) bool { return c.slots[f.slot].index >= 0 || f.occurs != nil })
 }
 
-// free returns the columns that have no role yet; with names, only those so called.
+// free returns the columns that have no role yet: those called one of names,
+// or with nil, those that may be judged by their values.
 func (c *chooser) free(names []string) []int {
 	var found []int
 	for i, col := range c.sample.columns {
 		taken := slices.ContainsFunc(c.slots, func(s slot) bool { return s.index == i })
 		nested := len(col.values) > 0 && col.values[0].kind == object
-		if !taken && !nested && !col.unnamed && (names == nil || slices.Contains(names, foldName(col.name))) {
+		if !taken && !nested && !col.unnamed && (names == nil && !c.sample.namesOnly || slices.Contains(names, foldName(col.name))) {
 			found = append(found, i)
 		}
 	}

@@ -90,10 +90,10 @@ func (s *sample) wrapper() string {
 	return ""
 }
 
-// sample gathers every path of the first rows. It fails only if none of them is valid.
-func (f jsonFile) sample(k block) (*sample, error) {
+// collector returns a scanner that gives every path a slot, and the sample that names them.
+func (f jsonFile) collector(text string) (*sample, *jsonScanner) {
 	s := &sample{open: true}
-	scanner := f.scanner(k.text, new([]byte))
+	scanner := f.scanner(text, new([]byte))
 	slots := map[string]int{}
 	scanner.slotOf = func(path string) (int, bool) {
 		slot, known := slots[path]
@@ -102,10 +102,16 @@ func (f jsonFile) sample(k block) (*sample, error) {
 		}
 		if !known {
 			slot, slots[path] = len(slots), len(slots)
-			s.columns, scanner.row = append(s.columns, column{name: path}), append(scanner.row, nil)
+			s.columns, scanner.row = append(s.columns, column{name: strings.Clone(path)}), append(scanner.row, nil)
 		}
 		return slot, true
 	}
+	return s, scanner
+}
+
+// sample gathers every path of the first rows. It fails only if none of them is valid.
+func (f jsonFile) sample(k block) (*sample, error) {
+	s, scanner := f.collector(k.text)
 	var firstErr error
 	f.each(scanner, k, func(line int, _ string, err error) bool {
 		if err == nil {
@@ -227,11 +233,7 @@ func (f jsonFile) each(s *jsonScanner, k block, yield func(line int, raw string,
 
 // scanRow reads the row at start. After an error it returns where the next row may start.
 func (f jsonFile) scanRow(s *jsonScanner, start int) (end int, err error) {
-	if s.text[start] == '{' {
-		end = s.object(start, &s.root, 0)
-	} else {
-		end = s.fail(start, "an object in braces")
-	}
+	end = s.topObject(start)
 	if end != failed && !f.spread && s.peek(end) != '\n' {
 		if end = s.skipSpaces(end); s.peek(end) == ',' {
 			end = s.skipSpaces(end + 1)

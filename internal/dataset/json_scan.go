@@ -21,7 +21,9 @@ type jsonScanner struct {
 	text string
 	// spaces is the set of white space, by bit. In JSON Lines a line feed is none.
 	spaces uint64
-	buffer *[]byte // keeps the strings that had escapes
+	// standard refuses NaN and Infinity.
+	standard bool
+	buffer   *[]byte // keeps the strings that had escapes
 	// slotOf says where a path's values go, and whether paths below it are wanted.
 	slotOf func(path string) (slot int, descend bool)
 	root   jsonNode
@@ -80,6 +82,13 @@ func (s *jsonScanner) keep(node *jsonNode, text string, kind valueKind) {
 	if node.slot != noSlot {
 		s.row[node.slot] = append(s.row[node.slot], value{text, kind})
 	}
+}
+
+func (s *jsonScanner) topObject(at int) int {
+	if s.peek(at) != '{' {
+		return s.fail(at, "an object in braces")
+	}
+	return s.object(at, &s.root, 0)
 }
 
 // object reads the object that opens at at, and returns the index after it.
@@ -195,8 +204,8 @@ func (s *jsonScanner) value(at int, node *jsonNode, depth int) int {
 func (s *jsonScanner) literal(at int, node *jsonNode) int {
 	end := s.number(at)
 	if end == failed {
-		for _, word := range [...]string{"null", "true", "false", "NaN", "Infinity", "-Infinity"} {
-			if strings.HasPrefix(s.text[at:], word) {
+		for i, word := range [...]string{"null", "true", "false", "NaN", "Infinity", "-Infinity"} {
+			if strings.HasPrefix(s.text[at:], word) && (i < 3 || !s.standard) {
 				end = at + len(word)
 				break
 			}

@@ -24,7 +24,9 @@ type sample struct {
 	partial bool
 	// numbered lets columns be named by position, from 1.
 	numbered bool
-	decimal  decimalMark
+	// namesOnly forbids guessing a column's role from its values.
+	namesOnly bool
+	decimal   decimalMark
 }
 
 type column struct {
@@ -74,7 +76,7 @@ func (s *sample) list() string {
 	var names []string
 	for _, c := range s.columns[:min(len(s.columns), maxColumnsShown)] {
 		name := quoted(c.name)
-		if isDigits(c.name) && len(c.values) > 0 {
+		if s.numbered && isDigits(c.name) && len(c.values) > 0 {
 			name = c.name + " (" + quoted(c.values[0].text) + ")"
 		}
 		names = append(names, name)

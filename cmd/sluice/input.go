@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/dataset"
+)
+
+// inputFlags say how to read files. Every command that reads any has the same ones.
+type inputFlags struct {
+	columns document.Columns
+
+	format, encoding          string
+	separator, labelSeparator string
+	header, quotes, decimal   string
+	skipInvalid               bool
+}
+
+// registerColumns adds the flags that apply to single events as well as to files.
+func (in *inputFlags) registerColumns(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&in.columns.Label, "label-column", "", "the `COLUMN` that holds the label: a name, a dotted path or a number from 1")
+	flags.StringArrayVar(&in.columns.Text, "text-column", nil, "the `COLUMN` that holds the text; repeat it to join several")
+	flags.StringVar(&in.columns.ID, "id-column", "", "the `COLUMN` to echo in each result")
+	flags.StringArrayVar(&in.columns.Fields, "field", nil, "also use a column, as `PATH[:KIND]` with a kind of text, category or number; repeatable")
+	flags.StringVar(&in.columns.User, "user-column", "", "the `COLUMN` that says whose document it is")
+	flags.StringVar(&in.columns.Weight, "weight-column", "", "the `COLUMN` that says how much an example counts")
+	flags.StringVar(&in.columns.Vector, "vector-column", "", "the `COLUMN` that holds a list of numbers, such as an embedding")
+	flags.StringVar(&in.labelSeparator, "label-separator", "", "split a label cell into several labels at this `TEXT`")
+}
+
+func (in *inputFlags) register(cmd *cobra.Command) {
+	in.registerColumns(cmd)
+	flags := cmd.Flags()
+	choice := func(value *string, name, usage string, choices ...string) {
+		flags.StringVar(value, name, "", usage)
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	}
+	choice(&in.format, "format", "the input's `FORMAT`, if it is not found by itself: "+strings.Join(dataset.Formats, ", "), dataset.Formats...)
+	choice(&in.encoding, "encoding", "the `NAME` of the input's encoding, if it is not UTF-8 and has no byte-order mark",
+		"latin1", "windows-1252", "windows-1251", "utf-16le", "shift_jis", "gbk")
+	choice(&in.separator, "separator", "the `CHARACTER` between a table's cells, or tab", ",", ";", "|", "tab")
+	choice(&in.header, "header", "whether a table starts with column names, `yes|no`", "yes", "no")
+	choice(&in.quotes, "quotes", "whether quote marks enclose a table's cells, `yes|no`", "yes", "no")
+	choice(&in.decimal, "decimal", "the decimal mark in a table's numbers, `point|comma`", "point", "comma")
+	flags.BoolVar(&in.skipInvalid, "skip-invalid", false, "leave out and count the rows that cannot be used")
+}
+
+// options adds the flags to what the command itself asks for.
+func (in *inputFlags) options(o dataset.Options) dataset.Options {
+	o.Columns, o.Format, o.Encoding = in.columns, strings.ToLower(in.format), in.encoding
+	o.Separator, o.LabelSeparator = in.separator, in.labelSeparator
+	o.Header, o.Quotes, o.Decimal = in.header, in.quotes, in.decimal
+	o.SkipInvalid = o.SkipInvalid || in.skipInvalid
+	return o
+}
+
+func (in *inputFlags) open(cmd *cobra.Command, paths []string, o dataset.Options) (*dataset.Reader, error) {
+	stdin := cmd.InOrStdin()
+	r, err := dataset.Open(paths, stdin, in.options(o))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "stat "))
+	}
+	if file, ok := stdin.(*os.File); ok && err == nil && r.Stdin() && term.IsTerminal(int(file.Fd())) {
+		notef("Reading from the keyboard; Ctrl-D ends the input.")
+	}
+	return r, err
+}
