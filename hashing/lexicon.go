@@ -1,6 +1,7 @@
 package hashing
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/blevesearch/snowballstem"
@@ -32,7 +33,11 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 		}
 		return word
 	}
-	for _, word := range c.StopWords {
+	stopWords := c.StopWords
+	if slices.Contains(stopWords, EnglishList) {
+		stopWords = append(EnglishStopWords(), stopWords...)
+	}
+	for _, word := range stopWords {
 		l.stop[hashString(folded(word))] = struct{}{}
 	}
 	for word, lemma := range c.Lemmas {

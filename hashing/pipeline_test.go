@@ -61,7 +61,7 @@ func TestTokenSettings(t *testing.T) {
 		{func(c *Config) { c.Stem = "portuguese" }, "gatos gatas", "gat|gat"},
 		{func(c *Config) { c.Stem = "russian" }, "Книгами книги", "книг|книг"},
 		{func(c *Config) { c.Stem, c.FoldAccents = "portuguese", true }, "aviões avioes", "avio|avio"},
-		{func(c *Config) { c.StopWords = EnglishStopWords() }, "The cat is here", "cat"},
+		{func(c *Config) { c.StopWords = []string{EnglishList, "dog"} }, "The cat is here, dog", "cat"},
 		{func(c *Config) { c.StopWords = []string{"ÜBER", "don’t"} }, "über don't go", "go"},
 		{func(c *Config) { c.Lemmas = map[string]string{"Better": "Good"} }, "BETTER bet", "good|bet"},
 		{func(c *Config) { c.Lemmas, c.Stem = map[string]string{"happier": "happy"}, "english" }, "happier", "happi"},

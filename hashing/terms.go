@@ -28,7 +28,9 @@ type Term struct {
 	// Start and End are byte offsets into the original text or field. Both are 0
 	// for a category, a number or a cross.
 	Start, End int
-	Bucket     uint32
+	// Hash tells terms apart, whatever the size of the table. Bucket is its top bits.
+	Hash   uint64
+	Bucket uint32
 	// Sign is 1 or -1.
 	Sign int
 	// Value is this occurrence's signed part of the bucket's value. Under presence it
@@ -74,7 +76,7 @@ func (f *Featurizer) Terms(doc *document.Document) []Term {
 
 	// Share each bucket's final value among its terms, in proportion to their weights.
 	type total struct {
-		first      uint64 // the placed hash of the bucket's first term
+		first      uint64 // the hash of the bucket's first term
 		raw, final float64
 	}
 	totals := make(map[uint32]total, len(features))
@@ -82,9 +84,9 @@ func (f *Featurizer) Terms(doc *document.Document) []Term {
 		term := &tr.terms[i]
 		sum, ok := totals[term.Bucket]
 		if !ok {
-			sum.first = tr.placed[i]
+			sum.first = term.Hash
 		}
-		if f.config.TF == TFPresence && tr.placed[i] != sum.first {
+		if f.config.TF == TFPresence && term.Hash != sum.first {
 			term.Value = 0
 		}
 		sum.raw += float64(term.Value)

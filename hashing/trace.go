@@ -14,8 +14,7 @@ import (
 // it. On a nil trace, the methods that Append calls unguarded do nothing.
 type trace struct {
 	terms     []Term
-	placed    []uint64 // each term's placed hash
-	described int      // how many terms have their text
+	described int // how many terms have their text
 	placement placement
 
 	field      string
@@ -40,10 +39,9 @@ func (tr *trace) record(kind Kind, hashes []uint64, salt uint64, weight float32)
 	tr.terms = slices.Grow(tr.terms, len(hashes))
 	for _, hash := range hashes {
 		feature := p.feature(hash)
-		tr.placed = append(tr.placed, place(hash, salt))
 		tr.terms = append(tr.terms, Term{
 			Kind: kind, Field: tr.field, FieldIndex: tr.fieldIndex,
-			Bucket: feature.Bucket, Sign: 1 - 2*count(feature.Value < 0), Value: feature.Value,
+			Hash: place(hash, salt), Bucket: feature.Bucket, Sign: 1 - 2*count(feature.Value < 0), Value: feature.Value,
 		})
 	}
 }

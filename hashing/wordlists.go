@@ -35,6 +35,9 @@ whereupon wherever whether which while whither who whoever whole whom whose why 
 without would yet you your yours yourself yourselves
 `
 
+// EnglishList stands for all of EnglishStopWords as an entry of Config.StopWords.
+const EnglishList = "@english"
+
 // EnglishStopWords returns scikit-learn's list of 318 English stop words.
 func EnglishStopWords() []string { return strings.Fields(englishStopWords) }
 
