@@ -93,8 +93,10 @@ func (x *VectorizeRequest) GetTerms() bool {
 
 // A VectorizeResponse has one vector for each document, in order.
 type VectorizeResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Vectors       []*SparseVector        `protobuf:"bytes,1,rep,name=vectors,proto3" json:"vectors,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Vectors []*SparseVector        `protobuf:"bytes,1,rep,name=vectors,proto3" json:"vectors,omitempty"`
+	// With `terms`: the settings in force, without their lemmas.
+	Settings      *Settings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +134,13 @@ func (*VectorizeResponse) Descriptor() ([]byte, []int) {
 func (x *VectorizeResponse) GetVectors() []*SparseVector {
 	if x != nil {
 		return x.Vectors
+	}
+	return nil
+}
+
+func (x *VectorizeResponse) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
 	}
 	return nil
 }
@@ -240,7 +249,8 @@ func (x *SparseVector) GetError() *ItemError {
 type Term struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	// What made it, such as "word", "ngram", "chars" or "category".
+	// What made it: "word", "ngram", "prefix", "suffix", "punctuation", "chars",
+	// "category", "number" or "cross".
 	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Empty for the document's own text.
 	Field  string `protobuf:"bytes,3,opt,name=field,proto3" json:"field,omitempty"`
@@ -406,7 +416,8 @@ func (x *SimilarityRequest) GetSecond() *Document {
 // A SimilarityResponse compares the pair.
 type SimilarityResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// From -1 to 1. It is 0 if either document has no features.
+	// From -1 to 1. It is 0 if either document has no features. Sparse and dense
+	// features are each scaled to length 1 and joined, so they count equally.
 	Cosine        float64 `protobuf:"fixed64,1,opt,name=cosine,proto3" json:"cosine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -458,9 +469,10 @@ const file_sluice_v1_text_proto_rawDesc = "" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12/\n" +
 	"\bsettings\x18\x02 \x01(\v2\x13.sluice.v1.SettingsR\bsettings\x121\n" +
 	"\tdocuments\x18\x03 \x03(\v2\x13.sluice.v1.DocumentR\tdocuments\x12\x14\n" +
-	"\x05terms\x18\x04 \x01(\bR\x05terms\"F\n" +
+	"\x05terms\x18\x04 \x01(\bR\x05terms\"w\n" +
 	"\x11VectorizeResponse\x121\n" +
-	"\avectors\x18\x01 \x03(\v2\x17.sluice.v1.SparseVectorR\avectors\"\xd1\x01\n" +
+	"\avectors\x18\x01 \x03(\v2\x17.sluice.v1.SparseVectorR\avectors\x12/\n" +
+	"\bsettings\x18\x02 \x01(\v2\x13.sluice.v1.SettingsR\bsettings\"\xd1\x01\n" +
 	"\fSparseVector\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\abuckets\x18\x02 \x03(\rR\abuckets\x12\x16\n" +
@@ -518,20 +530,21 @@ var file_sluice_v1_text_proto_depIdxs = []int32{
 	6,  // 0: sluice.v1.VectorizeRequest.settings:type_name -> sluice.v1.Settings
 	7,  // 1: sluice.v1.VectorizeRequest.documents:type_name -> sluice.v1.Document
 	2,  // 2: sluice.v1.VectorizeResponse.vectors:type_name -> sluice.v1.SparseVector
-	3,  // 3: sluice.v1.SparseVector.terms:type_name -> sluice.v1.Term
-	8,  // 4: sluice.v1.SparseVector.error:type_name -> sluice.v1.ItemError
-	6,  // 5: sluice.v1.SimilarityRequest.settings:type_name -> sluice.v1.Settings
-	7,  // 6: sluice.v1.SimilarityRequest.first:type_name -> sluice.v1.Document
-	7,  // 7: sluice.v1.SimilarityRequest.second:type_name -> sluice.v1.Document
-	0,  // 8: sluice.v1.TextService.Vectorize:input_type -> sluice.v1.VectorizeRequest
-	4,  // 9: sluice.v1.TextService.Similarity:input_type -> sluice.v1.SimilarityRequest
-	1,  // 10: sluice.v1.TextService.Vectorize:output_type -> sluice.v1.VectorizeResponse
-	5,  // 11: sluice.v1.TextService.Similarity:output_type -> sluice.v1.SimilarityResponse
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	6,  // 3: sluice.v1.VectorizeResponse.settings:type_name -> sluice.v1.Settings
+	3,  // 4: sluice.v1.SparseVector.terms:type_name -> sluice.v1.Term
+	8,  // 5: sluice.v1.SparseVector.error:type_name -> sluice.v1.ItemError
+	6,  // 6: sluice.v1.SimilarityRequest.settings:type_name -> sluice.v1.Settings
+	7,  // 7: sluice.v1.SimilarityRequest.first:type_name -> sluice.v1.Document
+	7,  // 8: sluice.v1.SimilarityRequest.second:type_name -> sluice.v1.Document
+	0,  // 9: sluice.v1.TextService.Vectorize:input_type -> sluice.v1.VectorizeRequest
+	4,  // 10: sluice.v1.TextService.Similarity:input_type -> sluice.v1.SimilarityRequest
+	1,  // 11: sluice.v1.TextService.Vectorize:output_type -> sluice.v1.VectorizeResponse
+	5,  // 12: sluice.v1.TextService.Similarity:output_type -> sluice.v1.SimilarityResponse
+	11, // [11:13] is the sub-list for method output_type
+	9,  // [9:11] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_text_proto_init() }
