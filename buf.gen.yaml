@@ -16,4 +16,3 @@ plugins:
       - pool=github.com/sluice/sluice/gen/sluice/v1.LearnRequest
       - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreRequest
       - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreResponse
-      - pool=github.com/sluice/sluice/gen/sluice/v1.Document

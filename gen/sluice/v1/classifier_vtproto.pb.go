@@ -703,7 +703,7 @@ var vtprotoPool_ScoreRequest = sync.Pool{
 func (m *ScoreRequest) ResetVT() {
 	if m != nil {
 		for _, mm := range m.Documents {
-			mm.ResetVT()
+			mm.Reset()
 		}
 		f0 := m.Documents[:0]
 		m.Reset()

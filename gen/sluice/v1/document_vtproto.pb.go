@@ -11,7 +11,6 @@ import (
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
 	math "math"
-	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -578,33 +577,6 @@ func (m *ItemError) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	return len(dAtA) - i, nil
 }
 
-var vtprotoPool_Document = sync.Pool{
-	New: func() interface{} {
-		return &Document{}
-	},
-}
-
-func (m *Document) ResetVT() {
-	if m != nil {
-		for _, mm := range m.Fields {
-			mm.Reset()
-		}
-		f0 := m.Fields[:0]
-		f1 := m.Vector[:0]
-		m.Reset()
-		m.Fields = f0
-		m.Vector = f1
-	}
-}
-func (m *Document) ReturnToVTPool() {
-	if m != nil {
-		m.ResetVT()
-		vtprotoPool_Document.Put(m)
-	}
-}
-func DocumentFromVTPool() *Document {
-	return vtprotoPool_Document.Get().(*Document)
-}
 func (m *Document) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -1041,14 +1013,7 @@ func (m *Document) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			if len(m.Fields) == cap(m.Fields) {
-				m.Fields = append(m.Fields, &Field{})
-			} else {
-				m.Fields = m.Fields[:len(m.Fields)+1]
-				if m.Fields[len(m.Fields)-1] == nil {
-					m.Fields[len(m.Fields)-1] = &Field{}
-				}
-			}
+			m.Fields = append(m.Fields, &Field{})
 			if err := m.Fields[len(m.Fields)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -1123,7 +1088,7 @@ func (m *Document) UnmarshalVT(dAtA []byte) error {
 				}
 				var elementCount int
 				elementCount = packedLen / 4
-				if elementCount != 0 && len(m.Vector) == 0 && cap(m.Vector) < elementCount {
+				if elementCount != 0 && len(m.Vector) == 0 {
 					m.Vector = make([]float32, 0, elementCount)
 				}
 				for iNdEx < postIndex {
@@ -2339,14 +2304,7 @@ func (m *Document) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			if len(m.Fields) == cap(m.Fields) {
-				m.Fields = append(m.Fields, &Field{})
-			} else {
-				m.Fields = m.Fields[:len(m.Fields)+1]
-				if m.Fields[len(m.Fields)-1] == nil {
-					m.Fields[len(m.Fields)-1] = &Field{}
-				}
-			}
+			m.Fields = append(m.Fields, &Field{})
 			if err := m.Fields[len(m.Fields)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -2425,7 +2383,7 @@ func (m *Document) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 				var elementCount int
 				elementCount = packedLen / 4
-				if elementCount != 0 && len(m.Vector) == 0 && cap(m.Vector) < elementCount {
+				if elementCount != 0 && len(m.Vector) == 0 {
 					m.Vector = make([]float32, 0, elementCount)
 				}
 				for iNdEx < postIndex {

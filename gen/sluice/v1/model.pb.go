@@ -51,7 +51,9 @@ type Model struct {
 	BucketsUsed uint64        `protobuf:"varint,16,opt,name=buckets_used,json=bucketsUsed,proto3" json:"buckets_used,omitempty"`
 	MemoryBytes uint64        `protobuf:"varint,17,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
 	// Oldest first.
-	Versions      []*Version `protobuf:"bytes,18,rep,name=versions,proto3" json:"versions,omitempty"`
+	Versions []*Version `protobuf:"bytes,18,rep,name=versions,proto3" json:"versions,omitempty"`
+	// The length of the vectors that it has learned from, or 0 before the first.
+	Dimensions    uint32 `protobuf:"varint,19,opt,name=dimensions,proto3" json:"dimensions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -210,6 +212,13 @@ func (x *Model) GetVersions() []*Version {
 		return x.Versions
 	}
 	return nil
+}
+
+func (x *Model) GetDimensions() uint32 {
+	if x != nil {
+		return x.Dimensions
+	}
+	return 0
 }
 
 // A ModelSummary is a model's line in a list.
@@ -1761,11 +1770,157 @@ func (x *ImportModelResponse) GetUndo() string {
 	return ""
 }
 
+// A GetLimitsRequest has no options.
+type GetLimitsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetLimitsRequest) Reset() {
+	*x = GetLimitsRequest{}
+	mi := &file_sluice_v1_model_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetLimitsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetLimitsRequest) ProtoMessage() {}
+
+func (x *GetLimitsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_model_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetLimitsRequest.ProtoReflect.Descriptor instead.
+func (*GetLimitsRequest) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_model_proto_rawDescGZIP(), []int{28}
+}
+
+// A GetLimitsResponse has the largest value that the server accepts of each.
+type GetLimitsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Bytes in a document's text.
+	TextBytes uint32 `protobuf:"varint,1,opt,name=text_bytes,json=textBytes,proto3" json:"text_bytes,omitempty"`
+	// Bytes in a mail with its attachments.
+	MailBytes uint32 `protobuf:"varint,2,opt,name=mail_bytes,json=mailBytes,proto3" json:"mail_bytes,omitempty"`
+	// Bytes in a request or a response.
+	RequestBytes uint32 `protobuf:"varint,3,opt,name=request_bytes,json=requestBytes,proto3" json:"request_bytes,omitempty"`
+	// Items in a request.
+	Items uint32 `protobuf:"varint,4,opt,name=items,proto3" json:"items,omitempty"`
+	// Labels in a new model.
+	Labels uint32 `protobuf:"varint,5,opt,name=labels,proto3" json:"labels,omitempty"`
+	// Bytes in a label or an id.
+	LabelBytes uint32 `protobuf:"varint,6,opt,name=label_bytes,json=labelBytes,proto3" json:"label_bytes,omitempty"`
+	// Fields in a document.
+	Fields uint32 `protobuf:"varint,7,opt,name=fields,proto3" json:"fields,omitempty"`
+	// Dimensions of a vector.
+	Dimensions    uint32 `protobuf:"varint,8,opt,name=dimensions,proto3" json:"dimensions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetLimitsResponse) Reset() {
+	*x = GetLimitsResponse{}
+	mi := &file_sluice_v1_model_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetLimitsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetLimitsResponse) ProtoMessage() {}
+
+func (x *GetLimitsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_model_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetLimitsResponse.ProtoReflect.Descriptor instead.
+func (*GetLimitsResponse) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_model_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *GetLimitsResponse) GetTextBytes() uint32 {
+	if x != nil {
+		return x.TextBytes
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetMailBytes() uint32 {
+	if x != nil {
+		return x.MailBytes
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetRequestBytes() uint32 {
+	if x != nil {
+		return x.RequestBytes
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetItems() uint32 {
+	if x != nil {
+		return x.Items
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetLabels() uint32 {
+	if x != nil {
+		return x.Labels
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetLabelBytes() uint32 {
+	if x != nil {
+		return x.LabelBytes
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetFields() uint32 {
+	if x != nil {
+		return x.Fields
+	}
+	return 0
+}
+
+func (x *GetLimitsResponse) GetDimensions() uint32 {
+	if x != nil {
+		return x.Dimensions
+	}
+	return 0
+}
+
 var File_sluice_v1_model_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x15sluice/v1/model.proto\x12\tsluice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18sluice/v1/settings.proto\"\x8b\x05\n" +
+	"\x15sluice/v1/model.proto\x12\tsluice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18sluice/v1/settings.proto\"\xab\x05\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12\x1a\n" +
@@ -1785,7 +1940,10 @@ const file_sluice_v1_model_proto_rawDesc = "" +
 	"\abuckets\x18\x0f \x01(\x04R\abuckets\x12!\n" +
 	"\fbuckets_used\x18\x10 \x01(\x04R\vbucketsUsed\x12!\n" +
 	"\fmemory_bytes\x18\x11 \x01(\x04R\vmemoryBytes\x12.\n" +
-	"\bversions\x18\x12 \x03(\v2\x12.sluice.v1.VersionR\bversions\"\xff\x01\n" +
+	"\bversions\x18\x12 \x03(\v2\x12.sluice.v1.VersionR\bversions\x12\x1e\n" +
+	"\n" +
+	"dimensions\x18\x13 \x01(\rR\n" +
+	"dimensions\"\xff\x01\n" +
 	"\fModelSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12\x1a\n" +
@@ -1889,7 +2047,22 @@ const file_sluice_v1_model_proto_rawDesc = "" +
 	"\x05chunk\x18\x02 \x01(\fR\x05chunk\"E\n" +
 	"\x13ImportModelResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x12\n" +
-	"\x04undo\x18\x02 \x01(\tR\x04undo2\x89\x06\n" +
+	"\x04undo\x18\x02 \x01(\tR\x04undo\"\x12\n" +
+	"\x10GetLimitsRequest\"\xfd\x01\n" +
+	"\x11GetLimitsResponse\x12\x1d\n" +
+	"\n" +
+	"text_bytes\x18\x01 \x01(\rR\ttextBytes\x12\x1d\n" +
+	"\n" +
+	"mail_bytes\x18\x02 \x01(\rR\tmailBytes\x12#\n" +
+	"\rrequest_bytes\x18\x03 \x01(\rR\frequestBytes\x12\x14\n" +
+	"\x05items\x18\x04 \x01(\rR\x05items\x12\x16\n" +
+	"\x06labels\x18\x05 \x01(\rR\x06labels\x12\x1f\n" +
+	"\vlabel_bytes\x18\x06 \x01(\rR\n" +
+	"labelBytes\x12\x16\n" +
+	"\x06fields\x18\a \x01(\rR\x06fields\x12\x1e\n" +
+	"\n" +
+	"dimensions\x18\b \x01(\rR\n" +
+	"dimensions2\xd1\x06\n" +
 	"\fModelService\x12L\n" +
 	"\vCreateModel\x12\x1d.sluice.v1.CreateModelRequest\x1a\x1e.sluice.v1.CreateModelResponse\x12C\n" +
 	"\bGetModel\x12\x1a.sluice.v1.GetModelRequest\x1a\x1b.sluice.v1.GetModelResponse\x12I\n" +
@@ -1901,7 +2074,8 @@ const file_sluice_v1_model_proto_rawDesc = "" +
 	"\tDeleteTag\x12\x1b.sluice.v1.DeleteTagRequest\x1a\x1c.sluice.v1.DeleteTagResponse\x12R\n" +
 	"\rRollbackModel\x12\x1f.sluice.v1.RollbackModelRequest\x1a .sluice.v1.RollbackModelResponse\x12N\n" +
 	"\vExportModel\x12\x1d.sluice.v1.ExportModelRequest\x1a\x1e.sluice.v1.ExportModelResponse0\x01\x12N\n" +
-	"\vImportModel\x12\x1d.sluice.v1.ImportModelRequest\x1a\x1e.sluice.v1.ImportModelResponse(\x01BQ\n" +
+	"\vImportModel\x12\x1d.sluice.v1.ImportModelRequest\x1a\x1e.sluice.v1.ImportModelResponse(\x01\x12F\n" +
+	"\tGetLimits\x12\x1b.sluice.v1.GetLimitsRequest\x1a\x1c.sluice.v1.GetLimitsResponseBQ\n" +
 	"\tsluice.v1B\n" +
 	"ModelProtoP\x01Z6github.com/sluice/sluice/gen/sluice/v1;sluicev1b\x06proto3"
 
@@ -1917,7 +2091,7 @@ func file_sluice_v1_model_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_model_proto_rawDescData
 }
 
-var file_sluice_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_sluice_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_sluice_v1_model_proto_goTypes = []any{
 	(*Model)(nil),                 // 0: sluice.v1.Model
 	(*ModelSummary)(nil),          // 1: sluice.v1.ModelSummary
@@ -1947,13 +2121,15 @@ var file_sluice_v1_model_proto_goTypes = []any{
 	(*ExportModelResponse)(nil),   // 25: sluice.v1.ExportModelResponse
 	(*ImportModelRequest)(nil),    // 26: sluice.v1.ImportModelRequest
 	(*ImportModelResponse)(nil),   // 27: sluice.v1.ImportModelResponse
-	nil,                           // 28: sluice.v1.UpdateModelRequest.RenameLabelsEntry
-	nil,                           // 29: sluice.v1.UpdateModelRequest.LabelThresholdsEntry
-	(*Settings)(nil),              // 30: sluice.v1.Settings
-	(*timestamppb.Timestamp)(nil), // 31: google.protobuf.Timestamp
+	(*GetLimitsRequest)(nil),      // 28: sluice.v1.GetLimitsRequest
+	(*GetLimitsResponse)(nil),     // 29: sluice.v1.GetLimitsResponse
+	nil,                           // 30: sluice.v1.UpdateModelRequest.RenameLabelsEntry
+	nil,                           // 31: sluice.v1.UpdateModelRequest.LabelThresholdsEntry
+	(*Settings)(nil),              // 32: sluice.v1.Settings
+	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
 }
 var file_sluice_v1_model_proto_depIdxs = []int32{
-	30, // 0: sluice.v1.Model.settings:type_name -> sluice.v1.Settings
+	32, // 0: sluice.v1.Model.settings:type_name -> sluice.v1.Settings
 	6,  // 1: sluice.v1.Model.columns:type_name -> sluice.v1.Columns
 	2,  // 2: sluice.v1.Model.labels:type_name -> sluice.v1.Label
 	3,  // 3: sluice.v1.Model.overall:type_name -> sluice.v1.Quality
@@ -1962,13 +2138,13 @@ var file_sluice_v1_model_proto_depIdxs = []int32{
 	5,  // 6: sluice.v1.Model.drift:type_name -> sluice.v1.Drift
 	7,  // 7: sluice.v1.Model.versions:type_name -> sluice.v1.Version
 	3,  // 8: sluice.v1.ModelSummary.recent:type_name -> sluice.v1.Quality
-	31, // 9: sluice.v1.Version.create_time:type_name -> google.protobuf.Timestamp
-	30, // 10: sluice.v1.CreateModelRequest.settings:type_name -> sluice.v1.Settings
+	33, // 9: sluice.v1.Version.create_time:type_name -> google.protobuf.Timestamp
+	32, // 10: sluice.v1.CreateModelRequest.settings:type_name -> sluice.v1.Settings
 	0,  // 11: sluice.v1.CreateModelResponse.model:type_name -> sluice.v1.Model
 	0,  // 12: sluice.v1.GetModelResponse.model:type_name -> sluice.v1.Model
 	1,  // 13: sluice.v1.ListModelsResponse.models:type_name -> sluice.v1.ModelSummary
-	28, // 14: sluice.v1.UpdateModelRequest.rename_labels:type_name -> sluice.v1.UpdateModelRequest.RenameLabelsEntry
-	29, // 15: sluice.v1.UpdateModelRequest.label_thresholds:type_name -> sluice.v1.UpdateModelRequest.LabelThresholdsEntry
+	30, // 14: sluice.v1.UpdateModelRequest.rename_labels:type_name -> sluice.v1.UpdateModelRequest.RenameLabelsEntry
+	31, // 15: sluice.v1.UpdateModelRequest.label_thresholds:type_name -> sluice.v1.UpdateModelRequest.LabelThresholdsEntry
 	6,  // 16: sluice.v1.UpdateModelRequest.columns:type_name -> sluice.v1.Columns
 	0,  // 17: sluice.v1.UpdateModelResponse.model:type_name -> sluice.v1.Model
 	7,  // 18: sluice.v1.TagModelResponse.version:type_name -> sluice.v1.Version
@@ -1982,18 +2158,20 @@ var file_sluice_v1_model_proto_depIdxs = []int32{
 	22, // 26: sluice.v1.ModelService.RollbackModel:input_type -> sluice.v1.RollbackModelRequest
 	24, // 27: sluice.v1.ModelService.ExportModel:input_type -> sluice.v1.ExportModelRequest
 	26, // 28: sluice.v1.ModelService.ImportModel:input_type -> sluice.v1.ImportModelRequest
-	9,  // 29: sluice.v1.ModelService.CreateModel:output_type -> sluice.v1.CreateModelResponse
-	11, // 30: sluice.v1.ModelService.GetModel:output_type -> sluice.v1.GetModelResponse
-	13, // 31: sluice.v1.ModelService.ListModels:output_type -> sluice.v1.ListModelsResponse
-	15, // 32: sluice.v1.ModelService.UpdateModel:output_type -> sluice.v1.UpdateModelResponse
-	17, // 33: sluice.v1.ModelService.DeleteModel:output_type -> sluice.v1.DeleteModelResponse
-	19, // 34: sluice.v1.ModelService.TagModel:output_type -> sluice.v1.TagModelResponse
-	21, // 35: sluice.v1.ModelService.DeleteTag:output_type -> sluice.v1.DeleteTagResponse
-	23, // 36: sluice.v1.ModelService.RollbackModel:output_type -> sluice.v1.RollbackModelResponse
-	25, // 37: sluice.v1.ModelService.ExportModel:output_type -> sluice.v1.ExportModelResponse
-	27, // 38: sluice.v1.ModelService.ImportModel:output_type -> sluice.v1.ImportModelResponse
-	29, // [29:39] is the sub-list for method output_type
-	19, // [19:29] is the sub-list for method input_type
+	28, // 29: sluice.v1.ModelService.GetLimits:input_type -> sluice.v1.GetLimitsRequest
+	9,  // 30: sluice.v1.ModelService.CreateModel:output_type -> sluice.v1.CreateModelResponse
+	11, // 31: sluice.v1.ModelService.GetModel:output_type -> sluice.v1.GetModelResponse
+	13, // 32: sluice.v1.ModelService.ListModels:output_type -> sluice.v1.ListModelsResponse
+	15, // 33: sluice.v1.ModelService.UpdateModel:output_type -> sluice.v1.UpdateModelResponse
+	17, // 34: sluice.v1.ModelService.DeleteModel:output_type -> sluice.v1.DeleteModelResponse
+	19, // 35: sluice.v1.ModelService.TagModel:output_type -> sluice.v1.TagModelResponse
+	21, // 36: sluice.v1.ModelService.DeleteTag:output_type -> sluice.v1.DeleteTagResponse
+	23, // 37: sluice.v1.ModelService.RollbackModel:output_type -> sluice.v1.RollbackModelResponse
+	25, // 38: sluice.v1.ModelService.ExportModel:output_type -> sluice.v1.ExportModelResponse
+	27, // 39: sluice.v1.ModelService.ImportModel:output_type -> sluice.v1.ImportModelResponse
+	29, // 40: sluice.v1.ModelService.GetLimits:output_type -> sluice.v1.GetLimitsResponse
+	30, // [30:41] is the sub-list for method output_type
+	19, // [19:30] is the sub-list for method input_type
 	19, // [19:19] is the sub-list for extension type_name
 	19, // [19:19] is the sub-list for extension extendee
 	0,  // [0:19] is the sub-list for field type_name
@@ -2012,7 +2190,7 @@ func file_sluice_v1_model_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_model_proto_rawDesc), len(file_sluice_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

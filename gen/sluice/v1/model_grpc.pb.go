@@ -29,6 +29,7 @@ const (
 	ModelService_RollbackModel_FullMethodName = "/sluice.v1.ModelService/RollbackModel"
 	ModelService_ExportModel_FullMethodName   = "/sluice.v1.ModelService/ExportModel"
 	ModelService_ImportModel_FullMethodName   = "/sluice.v1.ModelService/ImportModel"
+	ModelService_GetLimits_FullMethodName     = "/sluice.v1.ModelService/GetLimits"
 )
 
 // ModelServiceClient is the client API for ModelService service.
@@ -60,6 +61,9 @@ type ModelServiceClient interface {
 	// ImportModel takes such a file. It creates the model or replaces its learned
 	// state, which it keeps as a version.
 	ImportModel(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportModelRequest, ImportModelResponse], error)
+	// GetLimits tells what this server accepts, so that a client can check a whole
+	// file before it sends any of it.
+	GetLimits(ctx context.Context, in *GetLimitsRequest, opts ...grpc.CallOption) (*GetLimitsResponse, error)
 }
 
 type modelServiceClient struct {
@@ -182,6 +186,16 @@ func (c *modelServiceClient) ImportModel(ctx context.Context, opts ...grpc.CallO
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ModelService_ImportModelClient = grpc.ClientStreamingClient[ImportModelRequest, ImportModelResponse]
 
+func (c *modelServiceClient) GetLimits(ctx context.Context, in *GetLimitsRequest, opts ...grpc.CallOption) (*GetLimitsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetLimitsResponse)
+	err := c.cc.Invoke(ctx, ModelService_GetLimits_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ModelServiceServer is the server API for ModelService service.
 // All implementations must embed UnimplementedModelServiceServer
 // for forward compatibility.
@@ -211,6 +225,9 @@ type ModelServiceServer interface {
 	// ImportModel takes such a file. It creates the model or replaces its learned
 	// state, which it keeps as a version.
 	ImportModel(grpc.ClientStreamingServer[ImportModelRequest, ImportModelResponse]) error
+	// GetLimits tells what this server accepts, so that a client can check a whole
+	// file before it sends any of it.
+	GetLimits(context.Context, *GetLimitsRequest) (*GetLimitsResponse, error)
 	mustEmbedUnimplementedModelServiceServer()
 }
 
@@ -250,6 +267,9 @@ func (UnimplementedModelServiceServer) ExportModel(*ExportModelRequest, grpc.Ser
 }
 func (UnimplementedModelServiceServer) ImportModel(grpc.ClientStreamingServer[ImportModelRequest, ImportModelResponse]) error {
 	return status.Error(codes.Unimplemented, "method ImportModel not implemented")
+}
+func (UnimplementedModelServiceServer) GetLimits(context.Context, *GetLimitsRequest) (*GetLimitsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetLimits not implemented")
 }
 func (UnimplementedModelServiceServer) mustEmbedUnimplementedModelServiceServer() {}
 func (UnimplementedModelServiceServer) testEmbeddedByValue()                      {}
@@ -434,6 +454,24 @@ func _ModelService_ImportModel_Handler(srv interface{}, stream grpc.ServerStream
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ModelService_ImportModelServer = grpc.ClientStreamingServer[ImportModelRequest, ImportModelResponse]
 
+func _ModelService_GetLimits_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetLimitsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ModelServiceServer).GetLimits(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ModelService_GetLimits_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ModelServiceServer).GetLimits(ctx, req.(*GetLimitsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ModelService_ServiceDesc is the grpc.ServiceDesc for ModelService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -472,6 +510,10 @@ var ModelService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RollbackModel",
 			Handler:    _ModelService_RollbackModel_Handler,
+		},
+		{
+			MethodName: "GetLimits",
+			Handler:    _ModelService_GetLimits_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
