@@ -16,3 +16,14 @@ plugins:
       - pool=github.com/sluice/sluice/gen/sluice/v1.LearnRequest
       - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreRequest
       - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreResponse
+  - local: [scripts/tool, protoc-gen-openapiv2]
+    out: proto/openapi
+    strategy: all
+    opt:
+      - grpc_api_configuration=proto/http.yaml
+      - openapi_configuration=proto/openapi.yaml
+      - allow_merge=true
+      - merge_file_name=sluice
+      - json_names_for_fields=false
+      - simple_operation_ids=true
+      - openapi_naming_strategy=simple

@@ -32,6 +32,8 @@ http:
     - selector: sluice.v1.ModelService.RollbackModel
       post: /v1/models/{model}:rollback
       body: "*"
+    - selector: sluice.v1.ModelService.GetLimits
+      get: /v1/limits
 
     - selector: sluice.v1.TextService.Vectorize
       post: /v1/text:vectorize

@@ -53,7 +53,9 @@ type Model struct {
 	// Oldest first.
 	Versions []*Version `protobuf:"bytes,18,rep,name=versions,proto3" json:"versions,omitempty"`
 	// The length of the vectors that it has learned from, or 0 before the first.
-	Dimensions    uint32 `protobuf:"varint,19,opt,name=dimensions,proto3" json:"dimensions,omitempty"`
+	Dimensions uint32 `protobuf:"varint,19,opt,name=dimensions,proto3" json:"dimensions,omitempty"`
+	// Documents that this server has scored with it since the server started.
+	Scored        uint64 `protobuf:"varint,20,opt,name=scored,proto3" json:"scored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,6 +223,13 @@ func (x *Model) GetDimensions() uint32 {
 	return 0
 }
 
+func (x *Model) GetScored() uint64 {
+	if x != nil {
+		return x.Scored
+	}
+	return 0
+}
+
 // A ModelSummary is a model's line in a list.
 type ModelSummary struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -232,7 +241,9 @@ type ModelSummary struct {
 	Drifting    bool                   `protobuf:"varint,6,opt,name=drifting,proto3" json:"drifting,omitempty"`
 	MemoryBytes uint64                 `protobuf:"varint,7,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
 	// Set when the model cannot serve: the cause and the way out.
-	Unavailable   string `protobuf:"bytes,8,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
+	Unavailable string `protobuf:"bytes,8,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
+	// Documents that this server has scored with it since the server started.
+	Scored        uint64 `protobuf:"varint,9,opt,name=scored,proto3" json:"scored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -321,6 +332,13 @@ func (x *ModelSummary) GetUnavailable() string {
 		return x.Unavailable
 	}
 	return ""
+}
+
+func (x *ModelSummary) GetScored() uint64 {
+	if x != nil {
+		return x.Scored
+	}
+	return 0
 }
 
 // A Label has one label's test-then-train figures.
@@ -1920,7 +1938,7 @@ var File_sluice_v1_model_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x15sluice/v1/model.proto\x12\tsluice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18sluice/v1/settings.proto\"\xab\x05\n" +
+	"\x15sluice/v1/model.proto\x12\tsluice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18sluice/v1/settings.proto\"\xc3\x05\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12\x1a\n" +
@@ -1943,7 +1961,8 @@ const file_sluice_v1_model_proto_rawDesc = "" +
 	"\bversions\x18\x12 \x03(\v2\x12.sluice.v1.VersionR\bversions\x12\x1e\n" +
 	"\n" +
 	"dimensions\x18\x13 \x01(\rR\n" +
-	"dimensions\"\xff\x01\n" +
+	"dimensions\x12\x16\n" +
+	"\x06scored\x18\x14 \x01(\x04R\x06scored\"\x97\x02\n" +
 	"\fModelSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12\x1a\n" +
@@ -1952,7 +1971,8 @@ const file_sluice_v1_model_proto_rawDesc = "" +
 	"\x06recent\x18\x05 \x01(\v2\x12.sluice.v1.QualityR\x06recent\x12\x1a\n" +
 	"\bdrifting\x18\x06 \x01(\bR\bdrifting\x12!\n" +
 	"\fmemory_bytes\x18\a \x01(\x04R\vmemoryBytes\x12 \n" +
-	"\vunavailable\x18\b \x01(\tR\vunavailable\"\xdb\x01\n" +
+	"\vunavailable\x18\b \x01(\tR\vunavailable\x12\x16\n" +
+	"\x06scored\x18\t \x01(\x04R\x06scored\"\xdb\x01\n" +
 	"\x05Label\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bexamples\x18\x02 \x01(\x04R\bexamples\x12\x1c\n" +

@@ -53,6 +53,13 @@ func (m *Model) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Scored != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Scored))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xa0
+	}
 	if m.Dimensions != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Dimensions))
 		i--
@@ -243,6 +250,11 @@ func (m *ModelSummary) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Scored != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Scored))
+		i--
+		dAtA[i] = 0x48
 	}
 	if len(m.Unavailable) > 0 {
 		i -= len(m.Unavailable)
@@ -1789,6 +1801,9 @@ func (m *Model) SizeVT() (n int) {
 	if m.Dimensions != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.Dimensions))
 	}
+	if m.Scored != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.Scored))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -1825,6 +1840,9 @@ func (m *ModelSummary) SizeVT() (n int) {
 	l = len(m.Unavailable)
 	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.Scored != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Scored))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -2911,6 +2929,25 @@ func (m *Model) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 20:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scored", wireType)
+			}
+			m.Scored = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Scored |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -3158,6 +3195,25 @@ func (m *ModelSummary) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Unavailable = string(dAtA[iNdEx:postIndex])
 			iNdEx = postIndex
+		case 9:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scored", wireType)
+			}
+			m.Scored = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Scored |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -7020,6 +7076,25 @@ func (m *Model) UnmarshalVTUnsafe(dAtA []byte) error {
 					break
 				}
 			}
+		case 20:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scored", wireType)
+			}
+			m.Scored = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Scored |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -7275,6 +7350,25 @@ func (m *ModelSummary) UnmarshalVTUnsafe(dAtA []byte) error {
 			}
 			m.Unavailable = stringValue
 			iNdEx = postIndex
+		case 9:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scored", wireType)
+			}
+			m.Scored = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Scored |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

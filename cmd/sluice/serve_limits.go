@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"runtime/debug"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/learner"
+	"github.com/sluice/sluice/server"
+)
+
+func registerLimits(f *pflag.FlagSet, l *store.Limits, o *server.Options) {
+	*l = store.DefaultLimits()
+	o.MaxStreams, o.MaxConnections = server.DefaultMaxStreams, server.DefaultMaxConnections
+	const most = math.MaxInt32
+	f.Var(sizeFlag(&l.TextBytes, 1, most), "max-text-bytes", "the largest text of a document, with its fields")
+	f.Var(sizeFlag(&l.MailBytes, 1, most), "max-mail-bytes", "the largest mail, with its attachments")
+	f.Var(sizeFlag(&l.RequestBytes, 64<<10, most), "max-request-bytes", "the largest request or response")
+	f.Var(countFlag(&l.Items, 1, most), "max-items", "the most documents or examples in a request")
+	f.Var(countFlag(&l.Labels, 2, learner.MaxLabels), "max-labels", "the most labels in a new model")
+	f.Var(sizeFlag(&l.LabelBytes, 32, most), "max-label-bytes", "the longest label, id, user, producer or name of a field")
+	f.Var(countFlag(&l.Fields, 1, most), "max-fields", "the most fields in a document")
+	f.Var(countFlag(&l.Dimensions, 1, learner.MaxDense), "max-dimensions", "the longest dense vector")
+	f.Var(countFlag(&l.Producers, 1, most), "max-producers", "the most producers that a model remembers")
+	f.Var(countFlag(&l.Models, 1, most), "max-models", "the most models")
+	f.Var(sizeFlag(&l.ModelBytes, 1<<20, 32<<30), "max-model-bytes", "where the weights of a new model stop growing")
+	f.Var(sizeFlag(&l.Memory, 32<<20, math.MaxInt64/2), "max-memory", "memory for models and requests in flight")
+	f.Lookup("max-memory").DefValue = "75% of what the process may use"
+	f.Var(countFlag(&o.MaxStreams, 1, most), "max-streams", "the most streams and calls open at once")
+	f.Var(countFlag(&o.MaxConnections, 1, most), "max-connections", "the most connections to each address; more wait their turn")
+}
+
+// shareMemory divides --max-memory between the store and the server. It also has
+// the garbage collector stay close to it, where it would let the heap double.
+func shareMemory(l *store.Limits, o *server.Options) {
+	o.Memory = l.Memory
+	l.Memory -= server.RequestReserve(o.Memory)
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/8))
+}
+
+// A limitFlag is a number within a range.
+type limitFlag[T int | int64] struct {
+	value       *T
+	least, most T
+	bytes       bool
+}
+
+func countFlag(value *int, least, most int) pflag.Value {
+	return limitFlag[int]{value, least, most, false}
+}
+
+func sizeFlag[T int | int64](value *T, least, most T) pflag.Value {
+	return limitFlag[T]{value, least, most, true}
+}
+
+func (l limitFlag[T]) Set(text string) error {
+	n, err := strconv.ParseUint(text, 10, 64)
+	if l.bytes {
+		n, err = humanize.ParseBytes(text)
+	}
+	if err != nil || n < uint64(l.least) || n > uint64(l.most) {
+		return fmt.Errorf("give a %s from %s to %s", strings.ToLower(l.Type()), l.format(l.least), l.format(l.most))
+	}
+	*l.value = T(n)
+	return nil
+}
+
+func (l limitFlag[T]) format(n T) string {
+	if l.bytes {
+		return strings.NewReplacer(".0", "", " ", "").Replace(humanize.IBytes(uint64(n)))
+	}
+	return strconv.FormatInt(int64(n), 10)
+}
+
+func (l limitFlag[T]) String() string { return l.format(*l.value) }
+
+func (l limitFlag[T]) Type() string {
+	if l.bytes {
+		return "SIZE"
+	}
+	return "NUMBER"
+}

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// A collector reads the state of the server and its models at each scrape.
+type collector struct{ *Server }
+
+// Describe says nothing, which makes the collector an unchecked one.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+	var labels prometheus.Labels
+	put := func(name string, kind prometheus.ValueType, value float64, help string) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("sluice_"+name, help, nil, labels), kind, value)
+	}
+
+	ready, stats := c.ready() == nil, c.store.Stats()
+	put("ready", gauge, oneIf(ready), "1 once recovery is over, until shutdown begins.")
+	put("open_calls", gauge, float64(c.calls.count.Load()), "Streams and unary calls in progress.")
+	put("models", gauge, float64(stats.Models), "Models, the unavailable ones included.")
+	put("models_unavailable", gauge, float64(stats.Unavailable), "Models that cannot serve until they are repaired.")
+	put("memory_limit_bytes", gauge, float64(c.options.Memory), "The bound on models and requests together.")
+	put("memory_models_bytes", gauge, float64(stats.MemoryBytes), "Memory that models hold.")
+	put("memory_requests_bytes", gauge, float64(c.memory.held.Load()+stats.QueuedBytes), "Memory that requests and responses in flight hold.")
+	put("connections_shed_total", counter, float64(c.memory.shed.Load()), "Connections closed to stay within the memory bound.")
+	put("journal_tail_bytes", gauge, float64(stats.JournalBytes), "Journal that no snapshot covers yet, and that a restart would replay.")
+	put("journal_lag_records", gauge, float64(stats.Lag), "Records in Kafka that this replica has yet to apply.")
+	put("journal_failures_total", counter, float64(stats.JournalFailures), "Requests that the journal could not write.")
+	put("snapshots_total", counter, float64(stats.Snapshots), "Snapshots written.")
+	put("snapshot_failures_total", counter, float64(stats.SnapshotFailures), "Snapshots that could not be written.")
+	if !ready {
+		return // listing would wait for recovery
+	}
+
+	models, _ := c.store.List(c.draining) // it fails only as the store closes
+	for _, d := range models {
+		labels = prometheus.Labels{"model": d.Name}
+		if put("model_available", gauge, oneIf(d.Unavailable == ""), "1 if the model can serve."); d.Unavailable != "" {
+			continue
+		}
+		put("model_revision", gauge, float64(d.Revision), "The model's revision.")
+		put("model_examples", gauge, float64(d.Info.Examples), "Examples that the model has learned. A rollback lowers it.")
+		put("model_scored_total", counter, float64(c.metrics.scoredByModel.of(d.Name)), "Documents scored with the model.")
+		put("model_labels", gauge, float64(len(d.Info.Labels)), "Labels that the model knows.")
+		put("model_memory_bytes", gauge, float64(d.Info.MemoryBytes), "Memory that the model holds.")
+		put("model_drifting", gauge, oneIf(d.Info.Drift.Drifting), "1 while errors stay well above their usual rate.")
+		put("model_drift_events", gauge, float64(d.Info.Drift.Events), "How often the model has begun to drift.")
+		if d.Info.Recent.Examples > 0 {
+			put("model_recent_accuracy", gauge, d.Info.Recent.Accuracy, "Accuracy on recent examples, each scored before it was learned.")
+			put("model_recent_log_loss", gauge, d.Info.Recent.LogLoss, "Log loss on the same examples.")
+		}
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,52 @@
+package server
+
+import (
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/settings"
+	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/internal/wire"
+	"github.com/sluice/sluice/learner"
+)
+
+func (s *modelService) describe(d store.Description) *sluicev1.Model {
+	info := d.Info
+	m := &sluicev1.Model{
+		Name: d.Name, Revision: d.Revision, Digest: d.Digest, Examples: info.Examples, Corrections: info.Corrections,
+		Settings: settings.ToProto(info.Settings), Columns: wire.ColumnsToProto(info.Columns),
+		Inputs: info.Inputs, Dimensions: uint32(info.Dimensions), Threshold: info.Threshold,
+		Overall: qualityToProto(info.Overall), Recent: qualityToProto(info.Recent),
+		Drift:   &sluicev1.Drift{Drifting: info.Drift.Drifting, Events: info.Drift.Events, LastExample: info.Drift.LastExample},
+		Buckets: info.Buckets, BucketsUsed: info.BucketsUsed, MemoryBytes: uint64(info.MemoryBytes), Scored: s.scored.of(d.Name),
+	}
+	for _, l := range info.Labels {
+		m.Labels = append(m.Labels, &sluicev1.Label{
+			Name: l.Name, Examples: l.Examples, Threshold: l.Threshold,
+			Precision: l.Precision, Recall: l.Recall, RecentPrecision: l.RecentPrecision, RecentRecall: l.RecentRecall,
+		})
+	}
+	for _, point := range info.Curve {
+		m.Curve = append(m.Curve, &sluicev1.CurvePoint{Examples: point.Examples, Accuracy: point.Accuracy, LogLoss: point.LogLoss})
+	}
+	for _, version := range d.Versions {
+		m.Versions = append(m.Versions, versionToProto(version))
+	}
+	return m
+}
+
+func (s *modelService) summarize(d store.Description) *sluicev1.ModelSummary {
+	return &sluicev1.ModelSummary{
+		Name: d.Name, Revision: d.Revision, Examples: d.Info.Examples, Labels: uint32(len(d.Info.Labels)),
+		Recent: qualityToProto(d.Info.Recent), Drifting: d.Info.Drift.Drifting, MemoryBytes: uint64(d.Info.MemoryBytes),
+		Unavailable: wire.ValidUTF8(d.Unavailable), Scored: s.scored.of(d.Name),
+	}
+}
+
+func qualityToProto(q learner.Quality) *sluicev1.Quality {
+	return &sluicev1.Quality{Examples: q.Examples, Accuracy: q.Accuracy, LogLoss: q.LogLoss}
+}
+
+func versionToProto(v store.Version) *sluicev1.Version {
+	return &sluicev1.Version{Name: v.Name, Revision: v.Revision, Examples: v.Examples, CreateTime: timestamppb.New(v.Created), Automatic: v.Automatic}
+}

@@ -1,0 +1,136 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/netutil"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/tap"
+	"google.golang.org/grpc/test/bufconn"
+
+	"github.com/sluice/sluice/client"
+)
+
+// handshakeTimeout is how long a new connection may take to say what it wants.
+const handshakeTimeout = 10 * time.Second
+
+// CheckAddress returns an error if the options do not make it safe to serve addr.
+func (o *Options) CheckAddress(addr net.Addr) error {
+	if o.Insecure || !reachesNetwork(addr) || o.Credentials.encrypts() && o.Credentials.authenticates() {
+		return nil
+	}
+	return fmt.Errorf("%s can be reached from other machines, so it needs --tls-cert and --tls-key, with --tokens or --tls-client-ca; "+
+		"if the network is protected by other means, say --insecure", addr)
+}
+
+func reachesNetwork(addr net.Addr) bool {
+	tcp, ok := addr.(*net.TCPAddr)
+	return ok && !tcp.IP.IsLoopback()
+}
+
+// Serve serves gRPC on a listener until Shutdown.
+func (s *Server) Serve(listener net.Listener) error {
+	if err := s.options.CheckAddress(listener.Addr()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	var options []grpc.ServerOption
+	if keys := s.options.Credentials; keys.encrypts() {
+		options = append(options, grpc.Creds(credentials.NewTLS(keys.tlsConfig("h2"))))
+	}
+	return s.serveRPC(s.newRPC(s.options.Credentials, options...), listener)
+}
+
+// ServeTrusted serves gRPC, with no TLS and no credentials, on a listener that
+// only the owner of the data can reach.
+func (s *Server) ServeTrusted(listener net.Listener) error {
+	return s.serveRPC(s.newRPC(nil), listener)
+}
+
+func (s *Server) serveRPC(rpc *grpc.Server, listener net.Listener) error {
+	if !s.unlessDraining(func() { s.rpcs = append(s.rpcs, rpc) }) {
+		return listener.Close()
+	}
+	if err := rpc.Serve(s.bounded(listener)); !errors.Is(err, grpc.ErrServerStopped) {
+		return err
+	}
+	return nil
+}
+
+// ServeWeb serves HTTP/JSON, the console, metrics and probes until Shutdown.
+func (s *Server) ServeWeb(listener net.Listener) error {
+	if err := s.options.CheckAddress(listener.Addr()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	keys := s.options.Credentials
+	// The bridge starts to parse a body before any interceptor runs, but after a tap.
+	bridge := s.newRPC(keys, grpc.InTapHandle(func(ctx context.Context, info *tap.Info) (context.Context, error) {
+		return keys.admitTo(ctx, info.FullMethodName)
+	}))
+	handler, err := newHTTPHandler(bridge, httpOptions{
+		Operations: s.operations(), MaxRequestBytes: s.limits.RequestBytes, AllowedHosts: s.options.AllowedHosts,
+		AnyHost: keys.authenticates(),
+	})
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	web := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: handshakeTimeout,
+		ReadTimeout:       5 * time.Minute,
+		WriteTimeout:      10 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateIdle {
+				accountOf(conn.LocalAddr()).settle()
+			}
+		},
+	}
+	if !s.unlessDraining(func() { s.webs, s.bridges = append(s.webs, web), append(s.bridges, bridge) }) {
+		return listener.Close()
+	}
+	if listener = s.bounded(listener); keys.encrypts() {
+		listener = tls.NewListener(listener, keys.tlsConfig("http/1.1"))
+	}
+	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// Client returns a client that reaches the server in memory, with every right.
+func (s *Server) Client(options ...client.Option) *client.Client {
+	listener := bufconn.Listen(256 << 10)
+	go func() { _ = s.ServeTrusted(listener) }() // it can fail only by being closed
+	// A server in the same process does not come back, so retrying would only delay an error.
+	options = append([]client.Option{client.WithRetry(0)}, options...)
+	c, err := client.New([]string{"localhost"}, append(options,
+		client.WithDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }))...)
+	if err != nil {
+		panic(err) // the address and the dialer are fixed
+	}
+	return c
+}
+
+func (s *Server) unlessDraining(add func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draining.Err() != nil {
+		return false
+	}
+	add()
+	return true
+}
+
+func (s *Server) bounded(listener net.Listener) net.Listener {
+	return accountedListener{netutil.LimitListener(listener, s.options.MaxConnections), s.memory}
+}

@@ -1,0 +1,147 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/settings"
+	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/internal/wire"
+	"github.com/sluice/sluice/model"
+)
+
+type modelService struct {
+	sluicev1.UnimplementedModelServiceServer
+	store  *store.Store
+	limits store.Limits
+	scored *tally
+}
+
+func (s *modelService) CreateModel(ctx context.Context, r *sluicev1.CreateModelRequest) (*sluicev1.CreateModelResponse, error) {
+	chosen, err := settings.FromProto(r.Settings)
+	if err != nil {
+		return nil, err
+	}
+	d, err := s.store.Create(ctx, r.Model, chosen)
+	return &sluicev1.CreateModelResponse{Model: s.describe(d)}, err
+}
+
+func (s *modelService) GetModel(ctx context.Context, r *sluicev1.GetModelRequest) (*sluicev1.GetModelResponse, error) {
+	d, err := s.store.Get(ctx, r.Model, r.WithDigest)
+	return &sluicev1.GetModelResponse{Model: s.describe(d)}, err
+}
+
+func (s *modelService) ListModels(ctx context.Context, _ *sluicev1.ListModelsRequest) (*sluicev1.ListModelsResponse, error) {
+	all, err := s.store.List(ctx)
+	response := new(sluicev1.ListModelsResponse)
+	for _, d := range all {
+		if callOf(ctx).caller.allow(roleScore, d.Name) == nil {
+			response.Models = append(response.Models, s.summarize(d))
+		}
+	}
+	return response, err
+}
+
+func (s *modelService) UpdateModel(ctx context.Context, r *sluicev1.UpdateModelRequest) (*sluicev1.UpdateModelResponse, error) {
+	edit := model.Edit{RemoveLabels: r.RemoveLabels, RenameLabels: r.RenameLabels, Threshold: r.Threshold, LabelThresholds: r.LabelThresholds}
+	if r.Columns != nil {
+		edit.Columns = new(wire.ColumnsFromProto(r.Columns))
+	}
+	d, err := s.store.Update(ctx, r.Model, edit)
+	return &sluicev1.UpdateModelResponse{Model: s.describe(d)}, err
+}
+
+func (s *modelService) DeleteModel(ctx context.Context, r *sluicev1.DeleteModelRequest) (*sluicev1.DeleteModelResponse, error) {
+	defer s.scored.forget(r.Model)
+	return new(sluicev1.DeleteModelResponse), s.store.Delete(ctx, r.Model)
+}
+
+func (s *modelService) TagModel(ctx context.Context, r *sluicev1.TagModelRequest) (*sluicev1.TagModelResponse, error) {
+	version, err := s.store.Tag(ctx, r.Model, r.Name)
+	return &sluicev1.TagModelResponse{Version: versionToProto(version)}, err
+}
+
+func (s *modelService) DeleteTag(ctx context.Context, r *sluicev1.DeleteTagRequest) (*sluicev1.DeleteTagResponse, error) {
+	return new(sluicev1.DeleteTagResponse), s.store.DeleteTag(ctx, r.Model, r.Name)
+}
+
+func (s *modelService) RollbackModel(ctx context.Context, r *sluicev1.RollbackModelRequest) (*sluicev1.RollbackModelResponse, error) {
+	replaced, err := s.store.Rollback(ctx, r.Model, r.Name)
+	return &sluicev1.RollbackModelResponse{Revision: replaced.Revision, Undo: replaced.Undo}, err
+}
+
+func (s *modelService) GetLimits(context.Context, *sluicev1.GetLimitsRequest) (*sluicev1.GetLimitsResponse, error) {
+	l := s.limits
+	return &sluicev1.GetLimitsResponse{
+		TextBytes: uint32(l.TextBytes), MailBytes: uint32(l.MailBytes), RequestBytes: uint32(l.RequestBytes), Items: uint32(l.Items),
+		Labels: uint32(l.Labels), LabelBytes: uint32(l.LabelBytes), Fields: uint32(l.Fields), Dimensions: uint32(l.Dimensions),
+	}, nil
+}
+
+func (s *modelService) ExportModel(r *sluicev1.ExportModelRequest, stream sluicev1.ModelService_ExportModelServer) error {
+	size := min(wire.ChunkBytes, s.limits.RequestBytes/2)
+	w := bufio.NewWriterSize(chunkWriter{stream, size}, size)
+	if err := s.store.Export(stream.Context(), r.Model, w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+type chunkWriter struct {
+	stream sluicev1.ModelService_ExportModelServer
+	size   int
+}
+
+func (w chunkWriter) Write(p []byte) (written int, err error) {
+	for chunk := range slices.Chunk(p, w.size) {
+		if err := w.stream.Send(&sluicev1.ExportModelResponse{Chunk: chunk}); err != nil {
+			return written, err
+		}
+		written += len(chunk)
+	}
+	return written, nil
+}
+
+func (s *modelService) ImportModel(stream sluicev1.ModelService_ImportModelServer) error {
+	first, err := stream.Recv()
+	if errors.Is(err, io.EOF) {
+		return document.Errorf(document.Invalid, "the import is empty: name the model in its first message")
+	} else if err != nil {
+		return err
+	}
+	file := &chunkReader{stream: stream, chunk: first.Chunk}
+	replaced, err := s.store.Import(stream.Context(), first.Model, file)
+	if err != nil {
+		// A broken stream is the cause, not the cut file that the store saw.
+		if file.err != nil && !errors.Is(file.err, io.EOF) {
+			return file.err
+		}
+		return err
+	}
+	return stream.SendAndClose(&sluicev1.ImportModelResponse{Revision: replaced.Revision, Undo: replaced.Undo})
+}
+
+type chunkReader struct {
+	stream sluicev1.ModelService_ImportModelServer
+	chunk  []byte
+	err    error
+}
+
+func (r *chunkReader) Read(p []byte) (int, error) {
+	for len(r.chunk) == 0 {
+		if r.err != nil {
+			return 0, r.err
+		}
+		var next *sluicev1.ImportModelRequest
+		next, r.err = r.stream.Recv()
+		r.chunk = next.GetChunk()
+	}
+	n := copy(p, r.chunk)
+	r.chunk = r.chunk[n:]
+	return n, nil
+}

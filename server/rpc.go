@@ -1,0 +1,131 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
+
+	"github.com/sluice/sluice/internal/wire"
+)
+
+const (
+	maxHeaderBytes = 16 << 10
+	// streamWindow is how much a client may send ahead on one stream.
+	streamWindow = 1 << 20
+)
+
+// newRPC returns a gRPC server of all services, for callers that keys admits.
+func (s *Server) newRPC(keys *Credentials, options ...grpc.ServerOption) *grpc.Server {
+	logger := logging.LoggerFunc(func(ctx context.Context, level logging.Level, message string, fields ...any) {
+		s.log.Log(ctx, slog.Level(level), message, fields...)
+	})
+	logOptions := []logging.Option{logging.WithLogOnEvents(logging.FinishCall), logging.WithLevels(logLevel)}
+	recoverWith := recovery.WithRecoveryHandler(s.panicked)
+
+	rpc := grpc.NewServer(append(options,
+		grpc.ForceServerCodecV2(wire.Codec{}),
+		grpc.MaxRecvMsgSize(s.limits.RequestBytes),
+		grpc.MaxHeaderListSize(maxHeaderBytes),
+		// Fixed windows bound what a stream can buffer, and spare the pings with
+		// which gRPC would measure the link.
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(16*streamWindow),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 20 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 4 * time.Second, PermitWithoutStream: true}),
+		// Outermost first, so that metrics and the log see refusals and panics.
+		grpc.ChainUnaryInterceptor(
+			s.metrics.rpc.UnaryServerInterceptor(),
+			logging.UnaryServerInterceptor(withoutUserText(logger), logOptions...),
+			recovery.UnaryServerInterceptor(recoverWith),
+			auth.UnaryServerInterceptor(keys.admit),
+		),
+		grpc.ChainStreamInterceptor(
+			oncePerCall(s.metrics.rpc.StreamServerInterceptor()),
+			oncePerCall(logging.StreamServerInterceptor(withoutUserText(logger), logOptions...)),
+			recovery.StreamServerInterceptor(recoverWith),
+			auth.StreamServerInterceptor(keys.admit),
+		),
+	)...)
+	s.register(registrar{rpc, s})
+	return rpc
+}
+
+// oncePerCall keeps an interceptor from seeing, and slowing, each message.
+func oncePerCall(interceptor grpc.StreamServerInterceptor) grpc.StreamServerInterceptor {
+	return func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+		return interceptor(service, stream, info, func(any, grpc.ServerStream) error { return handler(service, stream) })
+	}
+}
+
+// A registrar runs every handler that it registers inside a call (see call.go).
+type registrar struct {
+	*grpc.Server
+	server *Server
+}
+
+func (r registrar) RegisterService(desc *grpc.ServiceDesc, service any) {
+	wrapped := *desc
+	wrapped.Methods, wrapped.Streams = slices.Clone(desc.Methods), slices.Clone(desc.Streams)
+	for i, method := range desc.Methods {
+		info := &grpc.UnaryServerInfo{Server: service, FullMethod: "/" + desc.ServiceName + "/" + method.MethodName}
+		// Generated code would read the request before the interceptors, and so
+		// let a stranger fill the server's memory.
+		wrapped.Methods[i].Handler = func(_ any, ctx context.Context, read func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
+			return intercept(ctx, nil, info, func(ctx context.Context, _ any) (any, error) {
+				response, err := r.server.unary(ctx, method.Handler, service, read)
+				return response, wire.Status(err)
+			})
+		}
+	}
+	for i, stream := range desc.Streams {
+		wrapped.Streams[i].Handler = func(_ any, raw grpc.ServerStream) error {
+			return wire.Status(r.server.stream(raw, stream.Handler, service))
+		}
+	}
+	r.Server.RegisterService(&wrapped, service)
+}
+
+// panicked logs a panic and returns what the caller is told, which has no stack.
+func (s *Server) panicked(value any) error {
+	if _, ok := value.(runtime.Error); !ok {
+		value = fmt.Sprintf("%T", value) // it might quote a document
+	}
+	s.metrics.panics.Inc()
+	s.log.Error("recovered from a panic", "panic", value, "stack", string(debug.Stack()))
+	return status.Error(codes.Internal, "the server hit a bug in Sluice; its log has the details")
+}
+
+func logLevel(code codes.Code) logging.Level {
+	switch code {
+	case codes.Internal, codes.Unknown, codes.DataLoss:
+		return logging.LevelError
+	case codes.Unauthenticated, codes.PermissionDenied, codes.ResourceExhausted:
+		return logging.LevelWarn
+	}
+	return logging.LevelDebug
+}
+
+// withoutUserText drops the messages of refusals that are the caller's doing,
+// since they may quote a label or a setting.
+func withoutUserText(logger logging.Logger) logging.LoggerFunc {
+	return func(ctx context.Context, level logging.Level, message string, fields ...any) {
+		kept := logging.Fields(fields)
+		if level < logging.LevelError {
+			kept.Delete("grpc.error")
+		}
+		logger.Log(ctx, level, message, kept...)
+	}
+}

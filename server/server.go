@@ -1,0 +1,137 @@
+// Package server serves a store over gRPC and HTTP. It translates requests,
+// decides who may make them, and bounds the memory that they take.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/store"
+)
+
+// The defaults of Options.
+const (
+	DefaultMaxStreams     = 4096
+	DefaultMaxConnections = 4096
+)
+
+// Options configures a Server. The zero value suits loopback and in-process use.
+// The limits on requests and documents are the store's.
+type Options struct {
+	// Logger receives no document's text. Nil discards the log.
+	Logger *slog.Logger
+	// Credentials says who may call. Nil lets everybody do everything.
+	Credentials *Credentials
+	// Insecure allows listeners beyond loopback that lack TLS or credentials.
+	Insecure bool
+	// Memory bounds models and requests together. Requests get what the models
+	// leave, and never less than RequestReserve(Memory). 0 means no bound.
+	Memory int64
+	// MaxStreams bounds the calls in progress, and MaxConnections each listener's
+	// connections.
+	MaxStreams, MaxConnections int
+	// AllowedHosts lists the names, besides localhost, by which a server that needs
+	// no credentials may be reached over HTTP. "*" stands for any.
+	AllowedHosts []string
+	// Pprof serves Go's profiler to administrators under /debug/pprof/.
+	Pprof bool
+}
+
+// A Server serves one store on any number of listeners.
+type Server struct {
+	store   *store.Store
+	limits  store.Limits
+	options Options
+	log     *slog.Logger
+	health  *health.Server
+	metrics *metrics
+	memory  *ledger
+	calls   openCalls
+
+	refreshing sync.Mutex
+
+	// draining ends when Shutdown begins.
+	draining context.Context
+	drain    context.CancelFunc
+
+	mu   sync.Mutex
+	rpcs []*grpc.Server
+	webs []*http.Server
+	// bridges serve the HTTP routes, and stop only after them.
+	bridges []*grpc.Server
+}
+
+var errDraining = document.Errorf(document.Unavailable, "the server is shutting down; send again what it has not answered")
+
+// New returns a server of st. The caller closes st, after Shutdown.
+func New(st *store.Store, options Options) *Server {
+	options.MaxStreams = cmp.Or(options.MaxStreams, DefaultMaxStreams)
+	options.MaxConnections = cmp.Or(options.MaxConnections, DefaultMaxConnections)
+	s := &Server{
+		store: st, limits: st.Limits(), options: options, health: health.NewServer(),
+		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+	}
+	s.draining, s.drain = context.WithCancel(context.Background())
+	s.memory = newLedger(options.Memory, s.limits.RequestBytes, s.log)
+	s.metrics = newMetrics(s)
+	s.refresh()
+	go s.watch()
+	return s
+}
+
+// register adds every service to a gRPC server.
+func (s *Server) register(r registrar) {
+	r.RegisterService(&classifierService, s)
+	sluicev1.RegisterModelServiceServer(r, &modelService{store: s.store, limits: s.limits, scored: &s.metrics.scoredByModel})
+	grpc_health_v1.RegisterHealthServer(r, s.health)
+	reflection.Register(r)
+}
+
+// Shutdown stops taking requests, answers those that were taken, and ends open
+// streams as UNAVAILABLE. If ctx ends first, it cuts off the rest and returns
+// ctx's error. Nothing acknowledged is lost either way.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.health.Shutdown()
+	s.mu.Lock()
+	s.drain()
+	rpcs, webs, bridges := s.rpcs, s.webs, s.bridges
+	s.mu.Unlock()
+	s.calls.review()
+
+	var stopping sync.WaitGroup
+	for _, rpc := range rpcs {
+		stopping.Go(rpc.GracefulStop)
+	}
+	for _, web := range webs {
+		stopping.Go(func() { _ = web.Shutdown(ctx) })
+	}
+	stopped := make(chan struct{})
+	go func() {
+		stopping.Wait()
+		close(stopped)
+	}()
+	var errs []error
+	select {
+	case <-stopped:
+	case <-ctx.Done():
+		errs = append(errs, ctx.Err())
+	}
+	for _, web := range webs {
+		errs = append(errs, web.Close())
+	}
+	for _, rpc := range append(bridges, rpcs...) {
+		rpc.Stop()
+	}
+	return errors.Join(errs...)
+}
