@@ -10,6 +10,7 @@ import { h } from "./dom.js";
  * @returns {Promise<boolean>} whether the form was submitted
  */
 export function ask(title, content, { action, cancellable }) {
+  const dialog = h("dialog", { "aria-label": title });
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const actions = h(
     "div",
@@ -18,7 +19,7 @@ export function ask(title, content, { action, cancellable }) {
     h("button", { class: "primary", value: "yes" }, action),
   );
   const form = h("form", { method: "dialog", class: "stack" }, h("h2", {}, title), content, actions);
-  const dialog = h("dialog", { "aria-label": title }, form);
+  dialog.append(form);
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

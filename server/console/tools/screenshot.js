@@ -1,0 +1,31 @@
+// Saves a picture of the console while a model learns synthetic tickets.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { sampleTickets } from "../static/js/models/sample.js";
+import { launchBrowser, startServer } from "./harness.js";
+
+const BATCH = 50;
+const tickets = sampleTickets(2000);
+const server = await startServer();
+const browser = await launchBrowser();
+try {
+  const page = await browser.newPage({ viewport: { width: 1240, height: 800 }, deviceScaleFactor: 1.5 });
+  await server.call("models", { model: "tickets" });
+  await page.goto(`${server.url}#/models/tickets`);
+  await page
+    .getByLabel("Text to score")
+    .fill("Hi, the courier lost my parcel, and now there is an extra fee on the invoice. Can you help?");
+  for (let done = 0; done < tickets.length; done += BATCH) {
+    const examples = tickets.slice(done, done + BATCH);
+    await server.call("models/tickets:learn", { examples });
+    await server.call("models/tickets:score", { documents: tickets.slice(0, done).map((ticket) => ticket.document) });
+    const tag = { 500: "first-week", 1500: "launch" }[done + BATCH];
+    if (tag) await server.call("models/tickets/tags", { name: tag });
+    await sleep(250);
+  }
+  await page.getByText("2,000", { exact: true }).waitFor();
+  await page.screenshot({ path: process.argv[2], fullPage: true });
+} finally {
+  await browser.close();
+  await server.stop();
+}
