@@ -1,0 +1,169 @@
+package worker
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/model"
+)
+
+// A Learner learns the examples whose offsets lie past the last one that the
+// model has from this producer, and counts the others as duplicates. It is
+// called from several goroutines.
+type Learner func(ctx context.Context, producer string, offsets []uint64, examples []document.Example) (document.Receipt, error)
+
+// Teaching says how events become examples, beyond what they hold.
+type Teaching struct {
+	// Label, or else every header named LabelHeader, gives the labels. With
+	// neither, they are in the value.
+	Label, LabelHeader string
+	// Correction marks every example as one.
+	Correction bool
+	// Remember, if set, is told once which columns JSON events are read by, when
+	// the model has learned the first of them.
+	Remember func(context.Context, document.Columns) error
+}
+
+// Learn teaches a model each event once, in the order of its partition.
+//
+// The model, not Kafka, knows what it has learned: each example is sent with its
+// offset, which the model saves in the same journal entry. The group's offsets
+// are committed afterwards, so they can only lag, and say where to read from. So
+// a worker that replays events, or that has lost its partitions without knowing,
+// sends either duplicates or the very events that come next.
+func Learn(ctx context.Context, options Options, teaching Teaching, learn Learner) (Totals, error) {
+	options.Events.Mapping.Labelled = teaching.Label == "" && teaching.LabelHeader == ""
+	settings := model.Defaults()
+	settings.Learner.MultiLabel = options.Events.Mapping.MultiLabel
+	blank, err := model.New(settings)
+	if err != nil {
+		return Totals{}, err
+	}
+	return run(ctx, options, &learning{Teaching: teaching, learn: learn, blank: blank})
+}
+
+type learning struct {
+	Teaching
+	learn Learner
+	// blank checks examples as the model would. Its verdict is the same when an
+	// event is read again, where the model would say only "duplicate".
+	blank      *model.Model
+	remembered atomic.Bool
+	// refusals holds the model's reason for each place until its dead letter is
+	// committed, so that an abort does not lose it.
+	refusals sync.Map
+}
+
+type place struct {
+	producer string
+	offset   int64
+}
+
+func (l *learning) outputs() []string { return nil }
+
+func (l *learning) split(events []*kgo.Record) [][]*kgo.Record { return [][]*kgo.Record{events} }
+
+func (l *learning) handle(ctx context.Context, events []*kgo.Record, out *outbox) error {
+	read, err := out.session.Events.newReader()
+	if err != nil {
+		return err
+	}
+	// The topic's id, not its name: one that is created again starts at offset 0.
+	group := sha256.Sum256([]byte(out.session.Group))
+	producer := fmt.Sprintf("kafka/%x/%s/%d", group[:12], out.session.topics[events[0].Topic].id, events[0].Partition)
+	for _, run := range cut(events, 4096) {
+		if err := l.teach(ctx, producer, read, run, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *learning) teach(ctx context.Context, producer string, read reader, events []*kgo.Record, out *outbox) error {
+	sent := make([]*kgo.Record, 0, len(events))
+	examples := make([]document.Example, 0, len(events))
+	offsets := make([]uint64, 0, len(events))
+	for _, event := range events {
+		examples = examples[:len(sent)+1]
+		if err := l.read(&examples[len(sent)], read, event); err != nil {
+			out.deadLetter(event, err.Error())
+			continue
+		}
+		sent, offsets = append(sent, event), append(offsets, uint64(event.Offset))
+	}
+
+	refuse := func(i int, reason string) {
+		at := place{producer, sent[i].Offset}
+		l.refusals.Store(at, reason)
+		out.deadLetter(sent[i], reason)
+		out.onCommit = append(out.onCommit, func() { l.refusals.Delete(at) })
+	}
+	reached := false
+	call := func(start, end int) error {
+		var receipt document.Receipt
+		err := persist(ctx, out.session.Logger, func() (err error) {
+			receipt, err = l.learn(ctx, producer, offsets[start:end], examples[start:end])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		reached = true
+		for i := start; i < start+receipt.Duplicates; i++ {
+			if reason, refused := l.refusals.Load(place{producer, sent[i].Offset}); refused {
+				refuse(i, reason.(string))
+			} else {
+				out.totals.Duplicates++
+			}
+		}
+		for _, rejection := range receipt.Rejected {
+			refuse(start+rejection.Index, rejection.Err.Reason)
+		}
+		return nil
+	}
+	if err := inParts(0, len(sent), call, func(i int, err error) { refuse(i, err.Error()) }); err != nil || !reached {
+		return err
+	}
+	return l.remember(ctx, out.session, sent)
+}
+
+func (l *learning) remember(ctx context.Context, s *session, learned []*kgo.Record) error {
+	if l.Remember == nil || s.Events.Format != JSON || !l.remembered.CompareAndSwap(false, true) {
+		return nil
+	}
+	err := persist(ctx, s.Logger, func() error { return l.Remember(ctx, s.Events.columnsOf(learned)) })
+	l.remembered.Store(err == nil)
+	return err
+}
+
+func (l *learning) read(example *document.Example, read reader, event *kgo.Record) (err error) {
+	if *example, err = read.event(event); err != nil {
+		return err
+	}
+	example.Correction = example.Correction || l.Correction
+	if l.Label != "" {
+		example.Labels = []string{l.Label}
+	} else if l.LabelHeader != "" {
+		example.Labels = nil
+		for _, header := range event.Headers {
+			if header.Key == l.LabelHeader {
+				example.Labels = append(example.Labels, string(header.Value))
+			}
+		}
+		if example.Labels == nil {
+			return fmt.Errorf("the event has no header %q to take its label from", l.LabelHeader)
+		}
+	}
+	checked := *example
+	checked.Mail = nil // the server decodes it
+	if refusal := l.blank.Check(&checked); refusal != nil {
+		return refusal
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package worker
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Headers with this prefix are the worker's own. An event's are not passed on,
+// so that nobody can forge a prediction.
+const headerPrefix = "sluice-"
+
+const (
+	maxReason = 1024
+	// smallestLetter has room for a dead letter's own headers.
+	smallestLetter = 2048
+)
+
+// An outbox collects the records that one run of events gives rise to.
+type outbox struct {
+	session *session
+	now     time.Time
+
+	records     []kgo.Record
+	totals      Totals
+	firstReason string
+	onCommit    []func()
+}
+
+// send queues what an event became for each of the topics. If one of them would
+// refuse it, the event becomes a dead letter instead.
+func (o *outbox) send(event *kgo.Record, topics []string, value []byte, headers []kgo.RecordHeader) {
+	record := kgo.Record{Key: event.Key, Value: value, Headers: headers, Timestamp: o.now}
+	size := batchSize(&record)
+	for _, name := range topics {
+		topic := o.session.topics[name]
+		if size > topic.batchBytes() {
+			o.deadLetter(event, fmt.Sprintf("the result needs %d bytes, and the topic %q takes %d; raise its max.message.bytes", size, name, topic.batchBytes()))
+			return
+		}
+		if topic.compacted && event.Key == nil {
+			o.deadLetter(event, fmt.Sprintf("the event has no key, which the compacted topic %q requires", name))
+			return
+		}
+	}
+	for _, record.Topic = range topics {
+		o.records = append(o.records, record)
+	}
+}
+
+// deadLetter queues the event with the reason and the place that it came from.
+// If it is too large even for that topic, the place has to stand for it.
+func (o *outbox) deadLetter(event *kgo.Record, reason string) {
+	if len(reason) > maxReason {
+		reason = strings.ToValidUTF8(reason[:maxReason], "")
+	}
+	own := []kgo.RecordHeader{
+		{Key: "sluice-error", Value: []byte(reason)},
+		{Key: "sluice-topic", Value: []byte(event.Topic)},
+		{Key: "sluice-partition", Value: strconv.AppendInt(nil, int64(event.Partition), 10)},
+		{Key: "sluice-offset", Value: strconv.AppendInt(nil, event.Offset, 10)},
+	}
+	topic := o.session.DeadLetters
+	limit := o.session.topics[topic].batchBytes()
+	letter := kgo.Record{Topic: topic, Key: event.Key, Value: event.Value, Headers: append(appendHeaders(nil, event), own...), Timestamp: o.now}
+	if batchSize(&letter) > limit {
+		letter.Value, letter.Headers = []byte{}, append(own, kgo.RecordHeader{Key: "sluice-omitted", Value: []byte("true")})
+	}
+	if batchSize(&letter) > limit {
+		letter.Key = nil
+	}
+	o.records = append(o.records, letter)
+	if o.totals.DeadLetters++; o.firstReason == "" {
+		o.firstReason = reason
+	}
+}
+
+// appendHeaders appends the headers of an event that are passed on.
+func appendHeaders(dst []kgo.RecordHeader, event *kgo.Record) []kgo.RecordHeader {
+	for _, header := range event.Headers {
+		if !strings.HasPrefix(header.Key, headerPrefix) {
+			dst = append(dst, header)
+		}
+	}
+	return dst
+}
+
+// batchSize bounds, from above, the size of a Kafka batch that holds only r.
+func batchSize(r *kgo.Record) int {
+	const batchFraming, recordFraming, headerFraming = 72, 32, 10
+	size := batchFraming + recordFraming + len(r.Key) + len(r.Value)
+	for _, header := range r.Headers {
+		size += headerFraming + len(header.Key) + len(header.Value)
+	}
+	return size
+}

@@ -1,0 +1,157 @@
+package worker
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/model"
+)
+
+// A Scorer returns a prediction for each document, and the model's revision.
+// It is called from several goroutines.
+type Scorer func(ctx context.Context, docs []document.Document) ([]document.Prediction, uint64, error)
+
+// Output says where scored events go, and in what form.
+type Output struct {
+	// To takes every event that no other topic does.
+	To string
+	// Routes maps labels, as model.LabelKey spells them, to topics. An event of a
+	// multi-label model goes to the topic of each label that applies.
+	Routes map[string]string
+	// Unsure takes the events that the model is unsure of. The default is To.
+	Unsure string
+	// Envelope wraps the payload and the prediction in one JSON object. Without
+	// it, the payload stays as it is and the prediction goes in headers.
+	Envelope bool
+}
+
+// Score writes each event, with its prediction, to an output topic. A consumer
+// that reads only committed records sees each event once. It returns when ctx
+// ends, after the transaction in hand.
+func Score(ctx context.Context, options Options, output Output, score Scorer) (Totals, error) {
+	options.Events.Mapping.Labelled = false
+	return run(ctx, options, &scoring{output, score, options.Events.Mapping.MultiLabel})
+}
+
+type scoring struct {
+	Output
+	score      Scorer
+	multiLabel bool
+}
+
+func (s *scoring) outputs() []string {
+	topics := slices.AppendSeq([]string{s.To}, maps.Values(s.Routes))
+	if s.Unsure != "" {
+		topics = append(topics, s.Unsure)
+	}
+	slices.Sort(topics)
+	return slices.Compact(topics)
+}
+
+func (s *scoring) split(events []*kgo.Record) [][]*kgo.Record { return cut(events, 1024) }
+
+func (s *scoring) handle(ctx context.Context, events []*kgo.Record, out *outbox) error {
+	read, err := out.session.Events.newReader()
+	if err != nil {
+		return err
+	}
+	docs := make([]document.Document, 0, len(events))
+	unreadable := map[int]error{}
+	for i, event := range events {
+		if example, err := read.event(event); err != nil {
+			unreadable[i] = err
+		} else {
+			docs = append(docs, example.Document)
+		}
+	}
+	predictions, revisions, err := s.predict(ctx, docs, out.session)
+	if err != nil {
+		return err
+	}
+
+	out.records = make([]kgo.Record, 0, len(events))
+	results := newResultWriter(out.session.Events, s.Envelope, events)
+	var topics []string
+	next := 0
+	for i, event := range events {
+		if err := unreadable[i]; err != nil {
+			s.passOver(event, err, out)
+			continue
+		}
+		if prediction := &predictions[next]; prediction.Err != nil {
+			out.deadLetter(event, prediction.Err.Reason)
+		} else {
+			topics = s.route(topics[:0], prediction)
+			value, headers := results.write(event, prediction, revisions[next])
+			out.send(event, topics, value, headers)
+		}
+		next++
+	}
+	return nil
+}
+
+// predict returns each document's prediction and the revision that gave it.
+func (s *scoring) predict(ctx context.Context, docs []document.Document, session *session) ([]document.Prediction, []uint64, error) {
+	var predictions []document.Prediction
+	revisions := make([]uint64, len(docs))
+	call := func(start, end int) error {
+		return persist(ctx, session.Logger, func() error {
+			part, revision, err := s.score(ctx, docs[start:end])
+			if err != nil {
+				return err
+			}
+			if start == 0 {
+				predictions = part
+			} else {
+				predictions = append(predictions, part...)
+			}
+			for i := start; i < end; i++ {
+				revisions[i] = revision
+			}
+			return nil
+		})
+	}
+	err := inParts(0, len(docs), call, func(_ int, err error) {
+		predictions = append(predictions, document.Prediction{Err: document.Errorf(document.Limit, "%v", err)})
+	})
+	return predictions, revisions, err
+}
+
+// passOver deals with a record that has no document. A tombstone goes on to the
+// compacted outputs, so that deleting an event deletes its result too.
+func (s *scoring) passOver(event *kgo.Record, cause error, out *outbox) {
+	if event.Value == nil {
+		compacted := slices.DeleteFunc(s.outputs(), func(name string) bool { return !out.session.topics[name].compacted })
+		if len(compacted) > 0 {
+			out.send(event, compacted, nil, appendHeaders(nil, event))
+			return
+		}
+	}
+	out.deadLetter(event, cause.Error())
+}
+
+// route appends the topics for a prediction, each once.
+func (s *scoring) route(topics []string, p *document.Prediction) []string {
+	switch {
+	case p.Unsure && s.Unsure != "":
+		return append(topics, s.Unsure)
+	case !p.Unsure && len(s.Routes) > 0:
+		labels := p.Labels
+		if !s.multiLabel {
+			labels = []string{p.Label}
+		}
+		for _, label := range labels {
+			if topic := s.Routes[model.LabelKey(label)]; topic != "" && !slices.Contains(topics, topic) {
+				topics = append(topics, topic)
+			}
+		}
+	}
+	if len(topics) == 0 {
+		topics = append(topics, s.To)
+	}
+	return topics
+}

@@ -1,0 +1,253 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluice/sluice/document"
+)
+
+const (
+	// A round takes as many events as the model handles in about roundTime.
+	// Long rounds spread a transaction's cost, but hold up rebalances.
+	roundTime            = time.Second
+	minRound, maxRound   = 64, 1 << 16
+	idlePoll             = 250 * time.Millisecond
+	reportEvery          = time.Minute
+	brokerPatience       = 15 * time.Second
+	fetchBytes, perFetch = 16 << 20, 4 << 20
+)
+
+// A session is one stay in the consumer group.
+type session struct {
+	*worker
+	admin  *kadm.Client
+	topics map[string]topic
+	group  *kgo.GroupTransactSession
+	round  int
+}
+
+func (w *worker) runSession(stop context.Context) error {
+	admin, err := kadm.NewOptClient(append(slices.Clone(w.connection), kgo.MetadataMinAge(100*time.Millisecond))...)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	s := &session{worker: w, admin: admin, round: 16 * minRound}
+	if err := s.join(stop); err != nil {
+		return err
+	}
+	defer s.group.CloseAllowingRebalance()
+
+	// Work in hand outlives stop, but not for ever.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
+	defer cancel()
+	defer context.AfterFunc(stop, func() { time.AfterFunc(w.Timeout/2, cancel) })()
+
+	reported := time.Now()
+	for stop.Err() == nil {
+		polled, err := s.runRound(stop, ctx)
+		if err != nil {
+			return err
+		}
+		if w.UntilEnd && polled < s.round {
+			if done, err := s.reachedEnds(ctx); done || err != nil {
+				return err
+			}
+		}
+		if time.Since(reported) >= reportEvery {
+			reported = time.Now()
+			w.Logger.Info("progress", "events", w.totals.Events, "dead_letters", w.totals.DeadLetters)
+		}
+	}
+	return nil
+}
+
+func (s *session) join(ctx context.Context) error {
+	if err := s.prepareTopics(ctx); err != nil {
+		return err
+	}
+	if !s.joined {
+		if err := s.markBounds(ctx); err != nil {
+			return err
+		}
+	}
+	var err error
+	if s.group, err = kgo.NewGroupTransactSession(s.groupOptions()...); err != nil {
+		return err
+	}
+	// Asking for the id aborts a predecessor's open transaction, which would
+	// otherwise keep the group's offsets locked until it timed out.
+	if _, _, err := s.group.Client().ProducerID(ctx); err != nil {
+		s.group.Close()
+		return fmt.Errorf("starting transactions as %q: %w", s.transactionalID, err)
+	}
+	s.joined = true
+	s.Logger.Info("reading", "topics", s.From, "group", s.Group, "dead_letters", s.DeadLetters)
+	return nil
+}
+
+func (s *session) groupOptions() []kgo.Opt {
+	options := append(slices.Clone(s.connection),
+		kgo.ConsumerGroup(s.Group),
+		kgo.ConsumeTopics(s.From...),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
+		// Committing past the markers of others' transactions lets the lag reach zero.
+		kgo.KeepControlRecords(),
+		kgo.FetchMaxBytes(fetchBytes),
+		kgo.FetchMaxPartitionBytes(perFetch),
+		kgo.FetchMaxWait(2*idlePoll),
+		kgo.AdjustFetchOffsetsFn(s.dropStaleOffsets),
+		kgo.BlockRebalanceOnPoll(),
+		kgo.SessionTimeout(s.Timeout),
+		kgo.HeartbeatInterval(min(s.Timeout/10, time.Second)),
+		kgo.MetadataMaxAge(30*time.Second), // finds added partitions
+		kgo.TransactionalID(s.transactionalID),
+		kgo.TransactionTimeout(s.Timeout),
+		kgo.MaxBufferedRecords(maxRound),
+		kgo.ProducerBatchMaxBytesFn(func(name string) int32 { return int32(s.topics[name].batchBytes()) }),
+		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) {
+			if len(added) > 0 {
+				s.Logger.Info("assigned", "partitions", added)
+			}
+		}),
+	)
+	if s.Name != "" {
+		options = append(options, kgo.InstanceID(s.Name))
+	}
+	return options
+}
+
+// runRound does one transaction's worth of work and says how many records it read.
+func (s *session) runRound(stop, ctx context.Context) (int, error) {
+	idle, cancel := context.WithTimeout(stop, idlePoll)
+	defer cancel()
+	fetches := s.group.PollRecords(idle, s.round)
+	defer s.group.AllowRebalance()
+	if err := s.checkFetches(fetches); err != nil {
+		return 0, err
+	}
+	polled := fetches.NumRecords()
+	if polled == 0 {
+		return 0, nil
+	}
+
+	started := time.Now()
+	boxes, err := s.handle(ctx, fetches)
+	if err != nil {
+		return 0, err
+	}
+	if took := time.Since(started); took > roundTime {
+		s.round = max(s.round/2, minRound)
+	} else if took < roundTime/4 && polled == s.round {
+		s.round = min(s.round*4, maxRound)
+	}
+	return polled, s.commit(ctx, boxes)
+}
+
+func (s *session) checkFetches(fetches kgo.Fetches) error {
+	for _, failure := range fetches.Errors() {
+		if errors.Is(failure.Err, context.DeadlineExceeded) || errors.Is(failure.Err, context.Canceled) {
+			continue
+		}
+		// Kafka is about to give old offsets to new events, which would pass for done.
+		if _, lost := errors.AsType[*kgo.ErrDataLoss](failure.Err); lost {
+			return document.Errorf(document.Damaged, "the brokers lost events that this group had read (%v); go on with a new --group", failure.Err)
+		}
+		return fmt.Errorf("reading %s: %w", failure.Topic, failure.Err)
+	}
+	for _, fetch := range fetches {
+		for _, topic := range fetch.Topics {
+			if id := kadm.TopicID(topic.TopicID); id != (kadm.TopicID{}) && id != s.topics[topic.Topic].id {
+				return fmt.Errorf("the topic %q was deleted and created again", topic.Topic)
+			}
+		}
+	}
+	return nil
+}
+
+// handle has the job turn the polled events into records, on every core. The
+// outboxes come back in the order of the events.
+func (s *session) handle(ctx context.Context, fetches kgo.Fetches) ([]*outbox, error) {
+	tasks, ctx := errgroup.WithContext(ctx)
+	// Twice the cores keeps them busy while some tasks wait for a server or a disk.
+	tasks.SetLimit(2 * runtime.GOMAXPROCS(0))
+	var boxes []*outbox
+	for _, partition := range eventsByPartition(fetches) {
+		for _, events := range s.job.split(partition) {
+			box := &outbox{session: s, now: time.Now(), totals: Totals{Events: len(events)}}
+			boxes = append(boxes, box)
+			tasks.Go(func() error { return s.job.handle(ctx, events, box) })
+		}
+	}
+	return boxes, tasks.Wait()
+}
+
+// eventsByPartition gathers each partition's records, in order, without the
+// markers of transactions.
+func eventsByPartition(fetches kgo.Fetches) map[partition][]*kgo.Record {
+	events := map[partition][]*kgo.Record{}
+	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+		key := partition{fetched.Topic, fetched.Partition}
+		kept := slices.Grow(events[key], len(fetched.Records))
+		for _, record := range fetched.Records {
+			if !record.Attrs.IsControl() {
+				kept = append(kept, record)
+			}
+		}
+		if len(kept) > 0 {
+			events[key] = kept
+		}
+	})
+	return events
+}
+
+// commit writes the records and the group's offsets, all or none. After an
+// abort, franz-go goes back to the last committed offsets by itself.
+func (s *session) commit(ctx context.Context, boxes []*outbox) error {
+	if err := s.group.Begin(); err != nil {
+		return err
+	}
+	var failure atomic.Pointer[error]
+	note := func(r *kgo.Record, err error) {
+		if err != nil {
+			failure.CompareAndSwap(nil, new(fmt.Errorf("writing to %s: %w", r.Topic, err)))
+		}
+	}
+	for _, box := range boxes {
+		for i := range box.records {
+			s.group.Produce(ctx, &box.records[i], note)
+		}
+	}
+	// End would commit even though a record had failed.
+	if err := s.group.Client().Flush(ctx); err != nil {
+		return err
+	}
+	if err := failure.Load(); err != nil {
+		_, _ = s.group.End(ctx, kgo.TryAbort) // if this fails too, the transaction times out
+		return *err
+	}
+	committed, err := s.group.End(kgo.PreTxnCommitFnContext(ctx, s.stampOffsets), kgo.TryCommit)
+	if !committed {
+		return err
+	}
+	for _, box := range boxes {
+		if s.totals.DeadLetters == 0 && box.totals.DeadLetters > 0 {
+			s.Logger.Warn("some events cannot be used", "topic", s.DeadLetters, "first_reason", box.firstReason)
+		}
+		s.totals.add(box.totals)
+		for _, done := range box.onCommit {
+			done()
+		}
+	}
+	return nil
+}
