@@ -1,0 +1,58 @@
+// Command speed measures Sluice beside Vowpal Wabbit, fastText and scikit-learn,
+// and prints Markdown tables. See bench/README.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"os"
+
+	"github.com/sluice/sluice/bench/internal/lab"
+)
+
+var (
+	sections  = lab.Choose("sections", "sections", "throughput", "vectorize", "latency", "scaling", "memory", "startup")
+	workloads = lab.Choose("workloads", "workloads", "sms", "imdb", "agnews", "news20", "banking77", "zh", "langid")
+	tools     = lab.Choose("tools", "tools", "vw", "fasttext", "sklearn", "jsonl", "csv", "grpc")
+	rounds    = flag.Int("rounds", 3, "how many runs to take the best of")
+	scale     = flag.Float64("scale", 1, "the `factor` on every size and duration")
+	python    = flag.String("python", "python3", "the Python `program` that has vowpalwabbit and scikit-learn")
+	fasttext  = flag.String("fasttext", "fasttext", "the fastText `program`")
+)
+
+// A bench holds what one section leaves for a later one.
+type bench struct {
+	*lab.Lab
+	// self is this program, which also plays the client and the echo server.
+	self string
+	// vwPeaks holds Vowpal Wabbit's peak memory while learning each workload.
+	vwPeaks map[string]uint64
+}
+
+func main() {
+	if len(os.Args) > 1 {
+		if role, ok := roles[os.Args[1]]; ok {
+			lab.Exit(role(context.Background(), os.Args[2:]))
+		}
+	}
+	lab.Main(func(ctx context.Context, l *lab.Lab) error {
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		*rounds = max(*rounds, 1)
+		b := &bench{Lab: l, self: self, vwPeaks: map[string]uint64{}}
+		measure := map[string]func(context.Context) error{
+			"throughput": b.throughput, "vectorize": b.vectorize, "latency": b.latency,
+			"scaling": b.scaling, "memory": b.memory, "startup": b.startup,
+		}
+		for _, section := range sections.Picked {
+			if err := measure[section](ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func scaled(n int) int { return max(int(float64(n)**scale), 1) }
