@@ -79,6 +79,9 @@ type Config struct {
 	NGramWeight float32 `json:"ngram_weight"`
 	// Markers lets n-grams include the start and the end of the text.
 	Markers bool `json:"markers"`
+	// UnspacedTrigrams lets n-grams that end at two words go on to three where each word
+	// is one character of a script without spaces, since two of those are only a word.
+	UnspacedTrigrams bool `json:"unspaced_trigrams"`
 	// PrefixLength adds the first so many characters of each longer word. Prefixes,
 	// affixes and punctuation come only with single words (NGrams.Min is 1).
 	PrefixLength int     `json:"prefix_length"`
@@ -109,9 +112,11 @@ func Default() Config {
 		TF:                TFPresence,
 		NGramWeight:       0.7,
 		Markers:           true,
+		UnspacedTrigrams:  true,
 		PrefixLength:      5,
 		PrefixWeight:      0.7,
-		AffixWeight:       0.5,
+		AffixWords:        16,
+		AffixWeight:       0.6,
 		PunctuationWeight: 1,
 		CharNGramWeight:   0.5,
 		FieldShare:        0.1,

@@ -20,8 +20,10 @@ import (
 var recipe = Config{
 	Bits: 20, Signed: true, Tokenizer: TokenizerDefault, FoldCase: true, NFKC: true, NGrams: Range{1, 2}, TF: TFPresence,
 	NGramWeight: 0.7, Markers: true, PrefixLength: 5, PrefixWeight: 0.7, AffixWords: 16, AffixWeight: 0.5,
-	PunctuationWeight: 1, CharNGramWeight: 0.5, FieldShare: 0.1,
+	UnspacedTrigrams: true, PunctuationWeight: 1, CharNGramWeight: 0.5, FieldShare: 0.1,
 }
+
+func spaced(word string) bool { return len(word) < 3 || utf8.RuneCountInString(word) > 1 }
 
 // defined follows docs/hashing.md for the recipe, slowly and with none of the scanner's code.
 func defined(text string) (features []document.Feature) {
@@ -66,6 +68,11 @@ func defined(text string) (features []document.Feature) {
 	sequence = append(sequence, 0x85EBCA77C2B2AE63)
 	for i := 1; i < len(sequence) && len(words) > 0; i++ {
 		add(2, sequence[i-1]*0xC2B2AE3D27D4EB4F+sequence[i], 0.7)
+	}
+	for i := 3; i <= len(words); i++ {
+		if !slices.ContainsFunc(words[i-3:i], spaced) {
+			add(2, (sequence[i-2]*0xC2B2AE3D27D4EB4F+sequence[i-1])*0xC2B2AE3D27D4EB4F+sequence[i], 0.7)
+		}
 	}
 	return features
 }
@@ -180,7 +187,7 @@ func TestPinnedDigest(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, want := digest.Sum64(), uint64(0xd2b36967bc53f7dd); got != want {
+	if got, want := digest.Sum64(), uint64(0xf98c2cee58bb2b5f); got != want {
 		t.Errorf("the digest is %#x, want %#x: saved models would read documents differently", got, want)
 	}
 }

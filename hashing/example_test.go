@@ -23,6 +23,10 @@ func ExampleFeaturizer_Terms() {
 	// word "好" from "好": -1 in bucket 1029599
 	// punctuation "!" from "!": 1 in bucket 892172
 	// prefix "worry" from "ＷＯＲＲＹＩＮＧ": 0.7 in bucket 120260
+	// prefix "don" from "Don’t": -0.6 in bucket 581355
+	// prefix "wor" from "ＷＯＲＲＹＩＮＧ": -0.6 in bucket 207907
+	// suffix "n't" from "Don’t": -0.6 in bucket 31223
+	// suffix "ing" from "ＷＯＲＲＹＩＮＧ": 0.6 in bucket 1036249
 	// ngram "<s> don't" from "Don’t": -0.7 in bucket 279143
 	// ngram "don't worrying" from "Don’t ＷＯＲＲＹＩＮＧ": -0.7 in bucket 911689
 	// ngram "worrying 好" from "ＷＯＲＲＹＩＮＧ 好": -0.7 in bucket 111507

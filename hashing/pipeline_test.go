@@ -93,6 +93,7 @@ func TestTerms(t *testing.T) {
 		text, want string
 	}{
 		{recipe, "?! 👍🏽 ❤️", "?|!|👍|🏽|❤"},
+		{recipe, "a很好吃", "a|很|好|吃|<s> a|a 很|很 好|好 吃|吃 </s>|很 好 吃"},
 		{recipe, "Приветы", "приветы|приве|при|еты|<s> приветы|приветы </s>"},
 		{with(recipe, func(c *Config) { c.NGrams = Range{2, 3} }), "so, wonderful", "<s> so|so wonderful|wonderful </s>|<s> so wonderful|so wonderful </s>"},
 		{with(Counts(), func(c *Config) { c.NGrams, c.StopWords = Range{2, 2}, []string{"of"} }), "state of mind", "state mind"},

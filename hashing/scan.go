@@ -29,7 +29,6 @@ type scanned struct {
 	blocks  []block
 	words   []span
 	symbols []span
-	parts   []span // the prefixes or suffixes being hashed
 }
 
 func newScanner(c *Config, tokenizer Tokenizer) scanner {

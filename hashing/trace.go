@@ -83,34 +83,35 @@ func (tr *trace) describeWords(t *scanned) {
 	tr.describe(func(i int) (string, span) { return folded[t.words[i].Start:t.words[i].End], tr.words[i] })
 }
 
-func (tr *trace) describeSymbols(t *scanned) {
-	if tr == nil {
-		return
-	}
-	tr.describe(func(i int) (string, span) { return strings.Clone(t.view(t.symbols[i])), tr.origin(t.symbols[i]) })
-}
-
-// describeParts places each prefix or suffix at its whole word.
-func (tr *trace) describeParts(t *scanned) {
+// describeExtras places a prefix or suffix at its whole word.
+func (tr *trace) describeExtras(t *scanned, kind Kind, spans []span) {
 	if tr == nil {
 		return
 	}
 	word := 0
 	tr.describe(func(i int) (string, span) {
-		for t.words[word].Start != t.parts[i].Start && t.words[word].End != t.parts[i].End {
+		text := strings.Clone(t.view(spans[i]))
+		if kind == KindPunctuation {
+			return text, tr.origin(spans[i])
+		}
+		for t.words[word].Start != spans[i].Start && t.words[word].End != spans[i].End {
 			word++
 		}
-		return strings.Clone(t.view(t.parts[i])), tr.words[word]
+		return text, tr.words[word]
 	})
 }
 
-func (tr *trace) describeNGrams(t *scanned, n int, markers bool) {
+// describeNGrams describes all n-grams in turn, or those that start at the words in firsts.
+func (tr *trace) describeNGrams(t *scanned, n int, markers bool, firsts []uint32) {
 	if tr == nil {
 		return
 	}
 	parts := make([]string, 0, n)
 	tr.describe(func(i int) (string, span) {
 		from := i - count(markers)
+		if firsts != nil {
+			from = int(firsts[i])
+		}
 		first, end := max(from, 0), min(from+n, len(t.words))
 		parts = parts[:0]
 		if from < 0 {

@@ -74,22 +74,7 @@ func (f *Featurizer) addWords(s *Scratch, sp space, text string) {
 	if c.NGrams.Min == 1 {
 		s.add(sp, KindWord, words, 1)
 		s.trace.describeWords(&s.text)
-		if c.PunctuationWeight > 0 {
-			s.batch = resize(s.batch, len(s.text.symbols))
-			s.hashSpans(s.batch, s.text.symbols)
-			s.add(sp, KindPunctuation, s.batch, c.PunctuationWeight)
-			s.trace.describeSymbols(&s.text)
-		}
-		if c.PrefixLength > 0 {
-			s.text.findPrefixes(uint32(c.PrefixLength))
-			s.addParts(sp, KindPrefix, c.PrefixWeight)
-		}
-		if len(words) <= c.AffixWords {
-			s.text.findPrefixes(affixLength)
-			s.addParts(sp, KindPrefix, c.AffixWeight)
-			s.text.findSuffixes()
-			s.addParts(sp, KindSuffix, c.AffixWeight)
-		}
+		f.addExtras(s, sp)
 	}
 	if len(words) == 0 {
 		return
@@ -103,9 +88,32 @@ func (f *Featurizer) addWords(s *Scratch, sp space, text string) {
 		grams = extend(s.grams, grams, words[n-1:])
 		if n >= c.NGrams.Min {
 			s.add(sp, KindNGram, grams, c.NGramWeight)
-			s.trace.describeNGrams(&s.text, n, c.Markers)
+			s.trace.describeNGrams(&s.text, n, c.Markers, nil)
 		}
 	}
+	if !s.text.ascii && c.UnspacedTrigrams && c.NGrams.Max == 2 && c.Tokenizer == TokenizerDefault {
+		f.addUnspacedTrigrams(s, sp)
+	}
+}
+
+// addUnspacedTrigrams knows the words of unspaced scripts by their form: one
+// character of three bytes or more.
+func (f *Featurizer) addUnspacedTrigrams(s *Scratch, sp space) {
+	t, hashes := &s.text, s.units[1:]
+	s.indexes = resize(s.indexes, len(t.words))
+	firsts, n, run := s.indexes, 0, 0
+	for i, word := range t.words {
+		size := characterBytes(t.buf[word.Start])
+		run = (run + 1) * count(size == word.End-word.Start) * count(size >= 3)
+		firsts[n] = uint32(i - 2)
+		n += count(run >= 3)
+	}
+	s.batch = resize(s.batch, n)
+	for j, i := range firsts[:n] {
+		s.batch[j] = chain(chain(hashes[i], hashes[i+1]), hashes[i+2])
+	}
+	s.add(sp, KindNGram, s.batch, f.config.NGramWeight)
+	s.trace.describeNGrams(t, 3, false, firsts)
 }
 
 // extend chains each unit onto the n-gram of the same index. dst may be grams.
