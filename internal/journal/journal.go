@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"math/rand/v2"
 	"sync/atomic"
 )
@@ -20,6 +21,9 @@ var (
 	// ErrBroken refuses an entry because an earlier one of its stream failed.
 	ErrBroken = errors.New("an earlier request on this stream failed")
 )
+
+// ErrNewerFormat marks data that is whole but that this release cannot read.
+var ErrNewerFormat = errors.New("a newer release of Sluice wrote it")
 
 // An Entry is one change to one model.
 type Entry struct {
@@ -96,20 +100,20 @@ type Replica interface {
 	Pack(w io.Writer, pick func(model string) bool) error
 	// Discard drops local snapshots. It, Load and Unpack come before any Apply.
 	Discard(pick func(model string) bool) error
-	// Unpack takes in what another node packed.
+	// Unpack takes in and loads what another node packed.
 	Unpack(r io.Reader, pick func(model string) bool) error
 	// Stop reports that this node cannot follow the journal any further.
 	Stop(error)
 }
 
 // Connect opens a shared journal, which may keep notes of its own in dir.
-type Connect func(ctx context.Context, replica Replica, dir string) (Shared, error)
+type Connect func(ctx context.Context, replica Replica, dir string, logger *slog.Logger) (Shared, error)
 
 // Shared is a Journal that several nodes write.
 type Shared interface {
 	Journal
 	// Serves reports whether this node follows a model.
 	Serves(model string) bool
-	// Start restores what the replica lacks and begins to apply entries.
+	// Start restores what the replica lacks, and returns once it has caught up.
 	Start(ctx context.Context) error
 }

@@ -85,7 +85,7 @@ func scanSegment(fsys vfs.FS, path string, first uint64, visit func(*Entry) erro
 		if intact {
 			switch {
 			case h.format != recordFormat || h.kind < kindFirst || h.kind > kindSeal:
-				return s, damage("a newer release of Sluice wrote this record")
+				return s, fmt.Errorf("%s, byte %d: %w", path, s.end, ErrNewerFormat)
 			case h.position != s.next:
 				return s, damage(fmt.Sprintf("found entry %d in place of entry %d", h.position, s.next))
 			case h.length > uint64(left-overhead):

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/journal"
 	"github.com/sluice/sluice/model"
 )
 
@@ -36,10 +37,7 @@ const (
 	kindImport
 )
 
-var (
-	errMalformed   = errors.New("the entry is malformed")
-	errNewerFormat = errors.New("a newer release of Sluice wrote it")
-)
+var errMalformed = errors.New("the entry is malformed")
 
 // A change is a decoded entry. It holds all that apply needs, even the time and
 // the node's own limits, so that every node comes to the same state.
@@ -84,7 +82,7 @@ func decodeChange(payload []byte) (*change, error) {
 	format, c := r.byte(), &change{kind: kind(r.byte())}
 	text := r.take(r.count(1))
 	if format > entryFormat || c.kind > kindImport {
-		return nil, errNewerFormat
+		return nil, journal.ErrNewerFormat
 	}
 	if r.failed || format != entryFormat || c.kind < kindLearn {
 		return nil, errMalformed
@@ -106,12 +104,16 @@ func decodeChange(payload []byte) (*change, error) {
 	return c, nil
 }
 
+func isDelete(payload []byte) bool {
+	return bytes.HasPrefix(payload, []byte{entryFormat, byte(kindDelete)})
+}
+
 // decodeStrictly refuses unknown fields, which a newer release would act on.
 func decodeStrictly(text []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("%w (%w)", errNewerFormat, err)
+		return fmt.Errorf("%w (%w)", journal.ErrNewerFormat, err)
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func (sl *slot) fold(position, stream uint64, c *change) (out outcome, err error
 		out, err = sl.create(c.Settings)
 	case c.kind == kindImport:
 		out, err = sl.importModel(c)
-	case sl.model == nil:
+	case sl.model == nil && !sl.poisoned.Load():
 		out.refusal = errNoModel(sl.name)
 	case c.kind == kindUpdate:
 		out, err = sl.update(c.Edit)
@@ -67,6 +67,7 @@ func (sl *slot) fold(position, stream uint64, c *change) (out outcome, err error
 		sl.producers.retireAll()
 		sl.versions = nil
 		sl.replace(nil, nil)
+		sl.revision = position // agrees even with a node that a poisoned entry held up
 	case c.kind == kindTag:
 		out = sl.tag(c)
 	case c.kind == kindAutoTag:

@@ -51,6 +51,15 @@ func (l Limits) withDefaults() Limits {
 	return l
 }
 
+func (l *Limits) check() error {
+	least := min(l.TextBytes, l.MailBytes, l.RequestBytes, l.Items, l.LabelBytes, l.Fields, l.Dimensions, l.Producers, l.Models)
+	if least < 0 || l.Memory < 0 {
+		return document.Errorf(document.Invalid, "no limit may be negative")
+	}
+	_, err := model.New(l.bound(model.Defaults()))
+	return err
+}
+
 // bound saves the limits in a new model's settings, unless those ask for less.
 func (l *Limits) bound(settings model.Settings) model.Settings {
 	defaults := model.Defaults()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/sluice/sluice/document"
@@ -35,15 +36,17 @@ func (sl *slot) applyLive(e *journal.Entry, c *change) outcome {
 	if e.Position <= sl.position {
 		return outcome{} // a replica reads its partition from before this model's snapshot
 	}
-	if fault := sl.view.Load().fault; fault != nil {
+	if fault := sl.view.Load().fault; fault != nil && !(sl.poisoned.Load() && isDelete(e.Payload)) {
 		return outcome{refusal: fault}
 	}
 	out, err := sl.apply(e, c)
 	if err != nil {
+		sl.poisoned.Store(sl.store.shared != nil && errors.Is(err, errPanicked))
 		out.refusal = sl.faultOf(err)
 		sl.publish(out.refusal)
 		return out
 	}
+	sl.poisoned.Store(false)
 	sl.publish(nil)
 	return out
 }

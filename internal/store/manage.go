@@ -213,7 +213,7 @@ func (s *Store) DeleteTag(ctx context.Context, name, tag string) error {
 
 func (s *Store) remove(ctx context.Context, name string, c *change) error {
 	sl, err := s.findWritable(ctx, name)
-	if err != nil {
+	if err != nil && (sl == nil || !sl.poisoned.Load()) {
 		return err
 	}
 	if _, err := sl.commit(ctx, c, false); err != nil {

@@ -84,15 +84,24 @@ type producer struct {
 
 // producers knows how far each producer has come.
 type producers struct {
-	byID    map[fingerprint]*list.Element
-	recency *list.List // of *producer, the least recent first
+	byID map[fingerprint]*list.Element
+	// Each lists *producer values, the least recent first. Those with offsets are
+	// long-lived and may be quiet, so a flood of short runs must not push them out.
+	numbered, withOffsets *list.List
 	// retired tells a producer that was forgotten from one that is new. Without
 	// it, a first batch that came again would be learned twice.
 	retired recentSet
 }
 
 func newProducers() producers {
-	return producers{byID: map[fingerprint]*list.Element{}, recency: list.New()}
+	return producers{byID: map[fingerprint]*list.Element{}, numbered: list.New(), withOffsets: list.New()}
+}
+
+func (p *producers) queueOf(id fingerprint) *list.List {
+	if id&byOffsets != 0 {
+		return p.withOffsets
+	}
+	return p.numbered
 }
 
 func errForgotten(model string) *document.Error {
@@ -127,39 +136,45 @@ func (p *producers) place(name string, exists bool, l *lesson) (duplicates int, 
 func (p *producers) advance(id fingerprint, next uint64, remember int) {
 	if known := p.byID[id]; known != nil {
 		known.Value.(*producer).next = next
-		p.recency.MoveToBack(known)
+		p.queueOf(id).MoveToBack(known)
 		return
 	}
-	p.byID[id] = p.recency.PushBack(&producer{id, next})
-	for p.recency.Len() > max(remember, 1) {
-		p.retired.add(p.dropOldest(), maxRetired)
+	for len(p.byID) >= max(remember, 1) {
+		if p.withOffsets.Len() > p.numbered.Len() {
+			p.retireOldest(p.withOffsets)
+		} else {
+			p.retireOldest(p.numbered)
+		}
 	}
+	p.byID[id] = p.queueOf(id).PushBack(&producer{id, next})
 }
 
-func (p *producers) dropOldest() fingerprint {
-	id := p.recency.Remove(p.recency.Front()).(*producer).id
+func (p *producers) retireOldest(queue *list.List) {
+	id := queue.Remove(queue.Front()).(*producer).id
 	delete(p.byID, id)
-	return id
+	p.retired.add(id, maxRetired)
 }
 
 // retireAll is for a model that is deleted. Producers with offsets may start
 // again, since their names are fixed and a new model has had none of them.
 func (p *producers) retireAll() {
-	for p.recency.Len() > 0 {
-		if id := p.dropOldest(); id&byOffsets == 0 {
-			p.retired.add(id, maxRetired)
-		}
+	for p.numbered.Len() > 0 {
+		p.retireOldest(p.numbered)
 	}
+	p.withOffsets.Init()
+	clear(p.byID)
 }
 
 // memoryBytes includes the overhead of maps and lists.
 func (p *producers) memoryBytes() int64 { return int64(100*len(p.byID) + 32*len(p.retired.order)) }
 
 func (p *producers) appendTo(b []byte) []byte {
-	b = appendCount(b, p.recency.Len())
-	for e := p.recency.Front(); e != nil; e = e.Next() {
-		known := e.Value.(*producer)
-		b = binary.AppendUvarint(binary.LittleEndian.AppendUint64(b, uint64(known.id)), known.next)
+	b = appendCount(b, len(p.byID))
+	for _, queue := range []*list.List{p.numbered, p.withOffsets} {
+		for e := queue.Front(); e != nil; e = e.Next() {
+			known := e.Value.(*producer)
+			b = binary.AppendUvarint(binary.LittleEndian.AppendUint64(b, uint64(known.id)), known.next)
+		}
 	}
 	return p.retired.appendTo(b)
 }

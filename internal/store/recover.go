@@ -62,7 +62,7 @@ func (sl *slot) recover() error {
 	if err := sl.readSavedModel(); err != nil {
 		return err
 	}
-	return sl.replay()
+	return sl.replayUpTo(math.MaxUint64)
 }
 
 // readSnapshot leaves an empty state if there is no snapshot, or on failure.
@@ -92,9 +92,11 @@ func (sl *slot) readSavedModel() (err error) {
 	return err
 }
 
-func (sl *slot) replay() error {
-	return sl.store.journal.Replay(sl.name, sl.position, func(e *journal.Entry) error {
-		_, err := sl.apply(e, nil)
+func (sl *slot) replayUpTo(last uint64) error {
+	return sl.store.journal.Replay(sl.name, sl.position, func(e *journal.Entry) (err error) {
+		if e.Position <= last {
+			_, err = sl.apply(e, nil)
+		}
 		return err
 	})
 }

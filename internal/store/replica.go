@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -120,10 +121,11 @@ func (sl *slot) packFile(archive *tar.Writer, file string) error {
 
 // Unpack implements journal.Replica.
 func (m machine) Unpack(r io.Reader, pick func(string) bool) error {
+	var models []string
 	for archive := tar.NewReader(r); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return m.Load(slices.Compact(models))
 		}
 		if err != nil {
 			return err
@@ -136,6 +138,7 @@ func (m machine) Unpack(r io.Reader, pick func(string) bool) error {
 		if !pick(name) {
 			continue
 		}
+		models = append(models, name)
 		dir := m.addSlot(name).dir
 		if err := vfs.MkdirAll(m.options.fs, dir); err != nil {
 			return err

@@ -30,6 +30,10 @@ type slot struct {
 	applying sync.Mutex
 	state
 
+	// poisoned is set on a replica that panicked on an entry. Every node will have
+	// done so, and no node can repair the shared journal, so it may be deleted.
+	poisoned atomic.Bool
+
 	saving sync.Mutex
 	onDisk []*blob // what the snapshot refers to
 
@@ -221,10 +225,12 @@ func asRefusal(err error, code document.Code) *document.Error {
 func (sl *slot) faultOf(err error) *document.Error {
 	remedy := fmt.Sprintf("restore its folder from a backup, or stop any server and run `sluice repair %s`", sl.name)
 	switch {
-	case errors.Is(err, errNewerFormat):
+	case errors.Is(err, journal.ErrNewerFormat):
 		remedy = "upgrade Sluice"
+	case sl.poisoned.Load():
+		remedy = fmt.Sprintf("keep a copy of the newest .model file in %s, run `sluice delete %s`, and import that file", sl.dir, sl.name)
 	case sl.store.shared != nil:
-		remedy = "restart this node with an empty data folder; if every node says this, delete the model and import it again"
+		remedy = "restart this node with an empty data folder"
 	}
 	return document.Errorf(document.Damaged, "model %q is unavailable: %v. Nothing was deleted; %s", sl.name, err, remedy)
 }

@@ -53,7 +53,7 @@ func decodeState(content []byte) (state, error) {
 	}
 	r := reader{rest: content[len(snapshotMagic):end]}
 	if r.byte() != snapshotFormat {
-		return st, errNewerFormat
+		return st, journal.ErrNewerFormat
 	}
 	blobs := map[uint64]*blob{}
 	blobAt := func(position uint64) *blob {

@@ -99,7 +99,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		options.now = time.Now
 	}
 	s := &Store{options: options, memory: newMemory(options.Limits.Memory), ready: make(chan struct{}), failed: make(chan error, 1)}
+	s.life, s.cancel = context.WithCancel(context.Background())
 	if err := s.open(ctx); err != nil {
+		s.cancel()
 		if s.lock != nil {
 			_ = s.lock.Close()
 		}
@@ -108,7 +110,6 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		}
 		return nil, err
 	}
-	s.life, s.cancel = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.shutDown)
 	if options.Lazy && s.shared == nil {
 		close(s.ready)
@@ -126,7 +127,7 @@ func (s *Store) open(ctx context.Context) (err error) {
 	if o.Dir == "" {
 		return document.Errorf(document.Invalid, "no data folder is named; give --data DIR")
 	}
-	if err := s.checkRole(); err != nil {
+	if err := cmp.Or(o.Limits.check(), s.checkRole()); err != nil {
 		return err
 	}
 	s.root = filepath.Join(o.Dir, modelsDir)
@@ -144,8 +145,8 @@ func (s *Store) open(ctx context.Context) (err error) {
 		}
 	}
 	if o.Shared != nil {
-		if s.shared, err = o.Shared(ctx, machine{s}, filepath.Dir(s.root)); err != nil {
-			return err
+		if s.shared, err = o.Shared(ctx, machine{s}, filepath.Dir(s.root), o.Logger); err != nil {
+			return asRefusal(err, document.Unavailable)
 		}
 		s.journal = s.shared
 	} else {
@@ -221,8 +222,7 @@ func (s *Store) recoverAll() {
 			return
 		}
 	}
-	s.loadAll()
-	if s.journal.CatchUp(s.life, "") == nil {
+	if s.loadAll(); s.life.Err() == nil {
 		close(s.ready)
 	}
 }
