@@ -1,23 +1,42 @@
-// Package mail turns an RFC 822 message into a document's text and fields.
+// Package mail turns an RFC 822 message into a document's text and fields, and
+// writes a prediction into a message's header.
 package mail
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"io"
+	"mime"
 	"path"
 	"strings"
 
 	"github.com/emersion/go-message"
 	_ "github.com/emersion/go-message/charset" // decodes the charsets that messages declare
+	"github.com/emersion/go-message/textproto"
 
 	"github.com/sluice/sluice/document"
 )
 
-// Bounds on what one message can give, so that any message fits a document's limits.
+// The fields that Fill adds. Models learn under these names.
 const (
-	maxText  = 1 << 20
-	maxParts = 256
-	maxDepth = 16
+	FieldSubject    = "subject"
+	FieldSender     = "sender"     // the From address and its domains
+	FieldHeader     = "header"     // the words of the addressing and routing headers
+	FieldLink       = "link"       // the hosts of links and their domains
+	FieldAttachment = "attachment" // media types and file name extensions
+	FieldStructure  = "structure"  // how the message is built: part types, charsets, encodings
+)
+
+// Bounds on the work for one message, which also keep it within a document's limits.
+const (
+	maxText       = 1 << 20
+	maxEncoded    = 4 * maxText // of all text parts together
+	maxHeader     = 256 << 10
+	maxFieldBytes = 2 << 10
+	maxValues     = 64 // of one field
+	maxParts      = 256
+	maxDepth      = 16
 )
 
 // Fill decodes doc.Mail into doc.Text and doc.Fields, and clears it. Whatever
@@ -28,52 +47,161 @@ func Fill(doc *document.Document) {
 	if len(raw) == 0 {
 		return
 	}
-	var d decoder
-	d.message(raw)
-	doc.Text = string(d.text[:min(len(d.text), maxText)])
-	doc.Fields = append(doc.Fields[:len(doc.Fields):len(doc.Fields)], d.fields...)
+	d := decoder{fields: doc.Fields[:len(doc.Fields):len(doc.Fields)], seen: map[document.Field]bool{}, counts: map[string]int{}}
+	header, body := d.split(raw)
+	d.addHeader(header)
+	d.addPart(header, bytes.NewReader(body), 0)
+	if d.leaves == 0 { // it claims parts, but its boundary never comes
+		d.addText(body)
+	}
+	d.addLinks(string(d.text))
+	doc.Text, doc.Fields = string(d.text), d.fields
 }
 
 type decoder struct {
 	text   []byte
 	fields []document.Field
-	parts  int
+	seen   map[document.Field]bool
+	counts map[string]int
+
+	parts, leaves, encoded int
 }
 
-func (d *decoder) message(raw []byte) {
+func (d *decoder) addText(text []byte) {
+	if room := maxText - len(d.text) - 1; room > 0 {
+		d.text = append(append(d.text, text[:min(len(text), room)]...), '\n')
+	}
+}
+
+// add keeps a field, once for each value.
+func (d *decoder) add(f document.Field) {
+	f.Text = strings.TrimSpace(strings.ToValidUTF8(f.Text[:min(len(f.Text), maxFieldBytes)], " "))
+	if f.Text != "" && d.counts[f.Name] < maxValues && !d.seen[f] {
+		d.seen[f] = true
+		d.counts[f.Name]++
+		d.fields = append(d.fields, f)
+	}
+}
+
+// split separates header and body. The parser gives up at a line that is no
+// header, so such lines go to the text first.
+func (d *decoder) split(raw []byte) (message.Header, []byte) {
+	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
 	if bytes.HasPrefix(raw, []byte("From ")) {
 		_, raw, _ = bytes.Cut(raw, []byte("\n"))
 	}
-	entity, _ := message.Read(bytes.NewReader(raw))
-	if entity == nil {
-		d.text = append(d.text, raw[:min(len(raw), maxText)]...)
-		return
+	var lines []byte
+	inField := false
+	for line := range bytes.Lines(raw) {
+		raw = raw[len(line):]
+		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+			break
+		}
+		if line[0] != ' ' && line[0] != '\t' {
+			inField = fieldName(line) != nil
+		}
+		if !inField {
+			d.addText(line)
+		} else if len(lines)+len(line) <= maxHeader {
+			lines = append(lines, line...)
+		}
 	}
-	subject, _ := entity.Header.Text("Subject")
-	from, _ := entity.Header.Text("From")
-	d.fields = append(d.fields, document.Text("subject", subject), document.Text("from", from))
-	d.part(entity, 0)
+	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(append(lines, "\n\n"...))))
+	return message.Header{Header: header}, raw
 }
 
-func (d *decoder) part(entity *message.Entity, depth int) {
-	if d.parts++; d.parts > maxParts || depth > maxDepth {
+// fieldName returns the name of the header that line starts, or nil.
+func fieldName(line []byte) []byte {
+	name, _, found := bytes.Cut(line, []byte(":"))
+	name = bytes.TrimRight(name, " \t")
+	if !found || len(name) == 0 || bytes.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c > '~' }) {
+		return nil
+	}
+	return name
+}
+
+func (d *decoder) addPart(header message.Header, body io.Reader, depth int) {
+	if d.parts++; depth > maxDepth {
 		return
 	}
-	if parts := entity.MultipartReader(); parts != nil {
-		for d.parts <= maxParts {
-			part, _ := parts.NextPart()
-			if part == nil {
+	mediaType, params := parseValue(header.Get("Content-Type"))
+	if !strings.Contains(mediaType, "/") {
+		mediaType = "text/plain"
+	}
+	d.add(document.Category(FieldStructure, mediaType))
+	d.add(document.Category(FieldStructure, strings.ToLower(params["charset"])))
+	d.add(document.Category(FieldStructure, strings.ToLower(header.Get("Content-Transfer-Encoding"))))
+
+	if strings.HasPrefix(mediaType, "multipart/") {
+		for parts := textproto.NewMultipartReader(body, params["boundary"]); d.parts < maxParts; {
+			part, err := parts.NextPart()
+			if err != nil {
 				break
 			}
-			d.part(part, depth+1)
+			d.addPart(message.Header{Header: part.Header}, part, depth+1)
 		}
 		return
 	}
-	mediaType, params, _ := entity.Header.ContentType()
-	if !strings.HasPrefix(mediaType, "text/") {
-		d.fields = append(d.fields, document.Category("attachment", mediaType+path.Ext(params["name"])))
+	d.leaves++
+	disposition, dispositionParams := parseValue(header.Get("Content-Disposition"))
+	name := cmp.Or(dispositionParams["filename"], params["name"])
+	readable := strings.HasPrefix(mediaType, "text/") || mediaType == "message/rfc822"
+	if !readable || disposition == "attachment" || name != "" {
+		d.add(document.Category(FieldAttachment, mediaType))
+		d.add(document.Category(FieldAttachment, strings.ToLower(path.Ext(decodeWords(name)))))
+	}
+	if !readable {
 		return
 	}
-	body, _ := io.ReadAll(io.LimitReader(entity.Body, int64(max(0, maxText-len(d.text)))))
-	d.text = append(append(d.text, body...), '\n')
+	switch content := d.decodeBody(header, mediaType, params["charset"], body); mediaType {
+	case "text/html":
+		d.addHTML(content)
+	case "message/rfc822":
+		inner, innerBody := d.split(content)
+		d.addText([]byte(decodeWords(inner.Get("Subject"))))
+		d.addPart(inner, bytes.NewReader(innerBody), depth+1)
+	default:
+		d.addText(content)
+	}
+}
+
+// decodeBody undoes the transfer encoding and the charset, as far as they hold.
+func (d *decoder) decodeBody(header message.Header, mediaType, charset string, body io.Reader) []byte {
+	encoded, _ := io.ReadAll(io.LimitReader(body, int64(maxEncoded-d.encoded)))
+	d.encoded += len(encoded)
+	var plain message.Header
+	plain.Set("Content-Transfer-Encoding", header.Get("Content-Transfer-Encoding"))
+	if charset != "" {
+		plain.SetContentType(mediaType, map[string]string{"charset": charset})
+	}
+	entity, _ := message.New(plain, bytes.NewReader(encoded)) // an unknown encoding is left as it is
+	decoded, err := io.ReadAll(entity.Body)
+	if err != nil && len(decoded) < len(encoded)/2 {
+		return append(decoded, encoded...)
+	}
+	return decoded
+}
+
+// parseValue reads a header such as Content-Type. Mail programs often leave a
+// parameter's quotes out, which the strict parser refuses.
+func parseValue(value string) (string, map[string]string) {
+	if main, params, err := mime.ParseMediaType(value); err == nil {
+		return main, params
+	}
+	main, rest, _ := strings.Cut(value, ";")
+	params := map[string]string{}
+	for param := range strings.SplitSeq(rest, ";") {
+		key, text, _ := strings.Cut(param, "=")
+		params[strings.ToLower(strings.TrimSpace(key))] = strings.Trim(text, " \t\"'")
+	}
+	main, _, _ = strings.Cut(strings.TrimSpace(main), " ")
+	return strings.ToLower(main), params
+}
+
+// decodeWords undoes =?charset?B?...?=, or leaves it if it cannot.
+func decodeWords(value string) string {
+	if decoded, err := (&mime.WordDecoder{CharsetReader: message.CharsetReader}).DecodeHeader(value); err == nil {
+		return decoded
+	}
+	return value
 }

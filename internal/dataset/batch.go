@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -46,6 +47,11 @@ func newBatch(files []string) *Batch {
 	b := batches.Get().(*Batch)
 	b.files = files
 	return b
+}
+
+// BatchOf returns a batch of examples that come from no file. name stands for their place.
+func BatchOf(name string, examples []document.Example) *Batch {
+	return &Batch{Examples: slices.Clone(examples), files: []string{name}, places: make([]place, len(examples))}
 }
 
 // Place returns where row i starts.

@@ -48,6 +48,8 @@ type Options struct {
 	Label string
 	// MultiLabel lets a row have any number of labels.
 	MultiLabel bool
+	// LabelLists allows that only to a row whose labels are plainly a list.
+	LabelLists bool
 	// SkipInvalid leaves bad rows out and counts them.
 	SkipInvalid bool
 }
@@ -84,6 +86,9 @@ func (o *Options) check() error {
 
 // readsLabels reports whether a file's own labels are wanted.
 func (o *Options) readsLabels() bool { return (o.Labelled || o.LabelOptional) && o.Label == "" }
+
+// takesLists reports whether a row may have other than one label.
+func (o *Options) takesLists() bool { return o.MultiLabel || o.LabelLists }
 
 // needsLabels reports whether a file without labels of its own is an error.
 func (o *Options) needsLabels() bool { return o.Labelled && o.Label == "" }

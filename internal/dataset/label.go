@@ -18,7 +18,7 @@ func readLabels(b *Batch, values []value, o *Options) ([]string, error) {
 	}
 	if len(values) == 1 && values[0].kind == written {
 		text := values[0].text
-		if items, ok := splitList(values[0], o.MultiLabel); ok {
+		if items, ok := splitList(values[0], o.MultiLabel || strings.Contains(text, ",")); ok {
 			values = items
 		} else if o.LabelSeparator != "" {
 			values = splitCell(text, o.LabelSeparator)
@@ -46,9 +46,9 @@ func readLabels(b *Batch, values []value, o *Options) ([]string, error) {
 	labels := tail(b.labels, start)
 	switch {
 	case !o.Labelled:
-	case len(labels) == 0 && (!listed || !o.MultiLabel):
+	case len(labels) == 0 && (!listed || !o.takesLists()):
 		return nil, invalidf("the label is missing: fill it in, or %s", skipHint)
-	case len(labels) > 1 && !o.MultiLabel:
+	case len(labels) > 1 && !o.takesLists():
 		return nil, invalidf("has %d labels, but the model takes one a row: create it with --multi-label", len(labels))
 	}
 	return labels, nil

@@ -32,7 +32,7 @@ func appendString(dst []byte, s string) []byte {
 }
 
 func hasExtras(e *document.Example) bool {
-	return len(e.ID)|len(e.User)|len(e.Mail)|len(e.Fields)|len(e.Vector) != 0 || e.Weight != nil
+	return len(e.ID)|len(e.User)|len(e.Mail)|len(e.Fields)|len(e.Vector) != 0 || e.Weight != nil || e.Correction
 }
 
 func appendRecord(dst []byte, e *document.Example, at place) []byte {
@@ -67,6 +67,9 @@ func appendExtras(dst []byte, e *document.Example) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(e.Vector)))
 	for _, x := range e.Vector {
 		dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(x))
+	}
+	if dst = append(dst, 0); e.Correction {
+		dst[len(dst)-1] = 1
 	}
 	if e.Weight != nil {
 		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(*e.Weight))
@@ -138,6 +141,7 @@ func (b *Batch) decodeExtras(e *document.Example, r *recordReader) {
 		b.floats = append(b.floats, math.Float32frombits(binary.LittleEndian.Uint32(r.take(4))))
 	}
 	e.Vector = tail(b.floats, start)
+	e.Correction = r.take(1)[0] == 1
 	if r.at < len(r.data) {
 		b.weights = append(b.weights, r.float())
 		e.Weight = &b.weights[len(b.weights)-1]
@@ -177,6 +181,9 @@ func contentKey(e *document.Example) uint64 {
 	key += fields
 	for _, x := range e.Vector {
 		key = mix(key, uint64(math.Float32bits(x)))
+	}
+	if e.Correction {
+		key = mix(key+4, 0)
 	}
 	if e.Weight != nil && *e.Weight != 1 {
 		key = mix(key+3, math.Float64bits(*e.Weight))

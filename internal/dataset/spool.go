@@ -20,7 +20,7 @@ const (
 type SpoolOptions struct {
 	// Shuffle yields the rows in an order that depends only on which rows there are.
 	Shuffle bool
-	// Check, if set, can refuse each row. It is called from several goroutines.
+	// Check, if set, is as for Reader.Check.
 	Check func(*document.Example) error
 	// MemoryBytes is how much to hold before using a temporary file. 0 means 64 MiB.
 	MemoryBytes int64
@@ -51,7 +51,9 @@ func Spool(ctx context.Context, r *Reader, opts SpoolOptions) (*Spooled, error) 
 		files: r.files, shuffled: opts.Shuffle, memory: memory, closed: make(chan struct{}),
 		pile: &pile{shelf: &shelf{room: memory}, shift: 64},
 	}
-	r.strict, r.check = true, opts.Check
+	if r.strict = true; opts.Check != nil {
+		r.Check(opts.Check)
+	}
 	r.finish = func(b *Batch) {
 		for i := range b.Examples {
 			b.records = appendRecord(b.records, &b.Examples[i], b.places[i])
