@@ -78,10 +78,8 @@ func AppendSpaces(dst []byte, n int) []byte {
 
 // Width returns how many terminal columns s takes.
 func Width(s string) int {
-	for i := range len(s) {
-		if s[i] >= 0x80 {
-			return uniseg.StringWidth(s)
-		}
+	if isPrintableASCII(s) {
+		return len(s)
 	}
-	return len(s)
+	return uniseg.StringWidth(s)
 }

@@ -3,6 +3,7 @@
 package render
 
 import (
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,6 +16,22 @@ func unsafeRune(r rune) bool {
 		return r < ' ' || (r >= 0x7f && r <= 0x9f) || r == 0x61c
 	}
 	return unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'
+}
+
+func isPrintableASCII(s string) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; len(s) >= 8; s = s[8:] {
+		// A byte's high bit ends up set if it is below a space or above a tilde.
+		if word := binary.LittleEndian.Uint64([]byte(s[:8])); (word|(word-' '*ones)|(word+ones))&highs != 0 {
+			return false
+		}
+	}
+	for i := range len(s) {
+		if s[i]-' ' >= 0x7f-' ' {
+			return false
+		}
+	}
+	return true
 }
 
 // AppendSafe appends s with control characters, bidirectional overrides and
@@ -52,6 +69,12 @@ func SafeLines(s string) string {
 // AppendExcerpt appends the start of s as one safe line of at most width
 // columns, with each run of white space as one space.
 func AppendExcerpt(dst []byte, s string, width int) []byte {
+	if head := s[:min(len(s), width+1)]; isPrintableASCII(head) && !strings.Contains(head, "  ") && strings.TrimSpace(head) == head {
+		if len(head) <= width {
+			return append(dst, head...)
+		}
+		return append(append(dst, head[:width-1]...), "…"...)
+	}
 	begin, space := len(dst), false
 	fits := begin // where the excerpt ends if it needs an ellipsis
 	for i := 0; i < len(s); {

@@ -1,0 +1,105 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode"
+
+	"github.com/sluice/sluice/document"
+)
+
+// deciding returns the few distinct terms that did most for and against an answer.
+func deciding(e *document.Explanation) (inFavour, against []document.Contribution) {
+	if e == nil || len(e.Contributions) == 0 {
+		return nil, nil
+	}
+	const most, weakest = 6, 0.15
+	floor := weakest * math.Abs(e.Contributions[0].Value)
+	for _, c := range e.Contributions {
+		if c.Value >= floor && len(inFavour) < most {
+			inFavour = append(inFavour, c)
+		} else if c.Value <= -floor && len(against) < most/2 {
+			against = append(against, c)
+		}
+	}
+	return inFavour, against
+}
+
+func listTerms(terms []document.Contribution) string {
+	parts := make([]string, len(terms))
+	for i, c := range terms {
+		parts[i] = fmt.Sprintf("%s (%+.2f)", Excerpt(c.Term, widestCell), c.Value)
+		if c.Field != "" {
+			parts[i] = Safe(c.Field) + ": " + parts[i]
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A mark surrounds a stretch of text.
+type mark struct{ open, close string }
+
+func marks(colour bool) (inFavour, against *mark) {
+	if colour {
+		return &mark{"\x1b[1;4;32m", "\x1b[0m"}, &mark{"\x1b[31m", "\x1b[0m"}
+	}
+	return &mark{"[", "]"}, &mark{"{", "}"}
+}
+
+// appendExplanation appends the text with the deciding words marked, and lists them.
+func appendExplanation(dst []byte, doc *document.Document, e *document.Explanation, colour bool) []byte {
+	inFavour, against := deciding(e)
+	markFor, markAgainst := marks(colour)
+	marked := make([]*mark, len(doc.Text))
+	for _, c := range append(against[:len(against):len(against)], inFavour...) {
+		for i := c.Start; c.Field == "" && i < min(c.End, len(marked)); i++ {
+			if marked[i] = markFor; c.Value < 0 {
+				marked[i] = markAgainst
+			}
+		}
+	}
+	dst = append(dst, indent...)
+	if doc.Text == "" {
+		dst = AppendGist(dst, doc, 2*longestGap)
+	}
+	for start, end := 0, 0; start < len(marked); start = end {
+		for end < len(marked) && marked[end] == marked[start] {
+			end++
+		}
+		stretch := doc.Text[start:end]
+		if m := marked[start]; m != nil {
+			dst = append(appendFlat(append(dst, m.open...), stretch), m.close...)
+		} else {
+			dst = appendFlat(dst, shorten(stretch))
+		}
+	}
+	dst = append(dst, '\n')
+	if len(inFavour) > 0 {
+		dst = fmt.Appendf(dst, "%s%sfor%s      %s\n", indent, markFor.open, markFor.close, listTerms(inFavour))
+	}
+	if len(against) > 0 {
+		dst = fmt.Appendf(dst, "%s%sagainst%s  %s\n", indent, markAgainst.open, markAgainst.close, listTerms(against))
+	}
+	return append(dst, '\n')
+}
+
+// longestGap bounds, in characters, what is shown between two marked stretches.
+const longestGap = 80
+
+func shorten(stretch string) string {
+	if runes := []rune(stretch); len(runes) > longestGap {
+		return string(runes[:longestGap/2-3]) + " … " + string(runes[len(runes)-longestGap/2+3:])
+	}
+	return stretch
+}
+
+// appendFlat appends text on one line.
+func appendFlat(dst []byte, text string) []byte {
+	return AppendSafe(dst, strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		}
+		return r
+	}, text))
+}

@@ -1,0 +1,47 @@
+package tune
+
+import (
+	"slices"
+	"strings"
+
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/hashing"
+)
+
+// A choice is one flag of `sluice create` with its value.
+type choice struct {
+	flags string
+	// cost is roughly its time, where the default settings take 1.
+	cost  float64
+	apply func(*sluicev1.Settings)
+}
+
+// touches reports whether the choice sets one of the flags.
+func (c choice) touches(flags []string) bool {
+	name, _, _ := strings.Cut(strings.Fields(c.flags)[0], "=")
+	return slices.Contains(flags, name)
+}
+
+// choices lists what is worth trying, the likeliest to help first.
+func choices() []choice {
+	type s = sluicev1.Settings
+	lengths := func(least, most uint32) *sluicev1.Range { return &sluicev1.Range{Min: least, Max: most} }
+	return []choice{
+		{"--char-ngrams 3-5", 4, func(s *s) { s.CharNgrams = lengths(3, 5) }},
+		{"--ngrams 1", 1.5, func(s *s) { s.Ngrams = lengths(1, 1) }},
+		{"--ngrams 1-3", 2, func(s *s) { s.Ngrams = lengths(1, 3) }},
+		{"--bits 22", 2, func(s *s) { s.Bits = new(uint32(22)) }},
+		{"--stem english", 2.5, func(s *s) { s.Stem = "english" }},
+		{"--stop-words english", 1.5, func(s *s) { s.StopWords = hashing.EnglishStopWords() }},
+		{"--tf sublinear", 2, func(s *s) { s.Tf = "sublinear" }},
+		{"--idf smooth", 1.5, func(s *s) { s.Idf = "smooth" }},
+		{"--idf none", 1.5, func(s *s) { s.Idf = "none" }},
+		{"--char-ngrams 2-4", 4, func(s *s) { s.CharNgrams = lengths(2, 4) }},
+		{"--fold-case=false", 1.5, func(s *s) { s.FoldCase = new(false) }},
+		{"--fold-accents", 1.5, func(s *s) { s.FoldAccents = new(true) }},
+		{"--tokenizer whitespace", 1.5, func(s *s) { s.Tokenizer = "whitespace" }},
+		{"--min-df 2", 1.5, func(s *s) { s.MinDf = new(uint32(2)) }},
+		{"--learner svm", 1.5, func(s *s) { s.Learner = "svm" }},
+		{"--learner naive-bayes", 1.5, func(s *s) { s.Learner = "naive-bayes" }},
+	}
+}
