@@ -15,8 +15,11 @@ import (
 
 type httpOptions struct {
 	// Operations serves metrics, probes and profiles.
-	Operations      http.Handler
-	MaxRequestBytes int
+	Operations http.Handler
+	// Admit checks a caller's credentials for a gRPC method, before the body is read.
+	Admit func(r *http.Request, method string) error
+	// MaxRequestBytes and MaxElements bound a body, and the objects and strings in it.
+	MaxRequestBytes, MaxElements int
 	// AllowedHosts lists host names to answer to, besides localhost and IP
 	// addresses. "*" stands for any.
 	AllowedHosts []string
@@ -28,7 +31,7 @@ type httpOptions struct {
 // newHTTPHandler serves the whole HTTP address. API calls go through rpc, so
 // they meet the same interceptors as gRPC calls do.
 func newHTTPHandler(rpc *grpc.Server, options httpOptions) (http.Handler, error) {
-	api, err := newHTTPAPI(rpc, options.MaxRequestBytes)
+	api, err := newHTTPAPI(rpc, options)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +50,11 @@ func newHTTPHandler(rpc *grpc.Server, options httpOptions) (http.Handler, error)
 
 // writeHTTPError answers with a google.rpc.Status, as a failed call does.
 func writeHTTPError(w http.ResponseWriter, httpCode int, code codes.Code, format string, args ...any) {
-	body, _ := strictJSON{}.MarshalAppend(nil, status.New(code, wire.ValidUTF8(fmt.Sprintf(format, args...))).Proto())
+	writeHTTPStatus(w, httpCode, status.New(code, wire.ValidUTF8(fmt.Sprintf(format, args...))))
+}
+
+func writeHTTPStatus(w http.ResponseWriter, httpCode int, failure *status.Status) {
+	body, _ := strictJSON{}.MarshalAppend(nil, failure.Proto())
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(httpCode)
 	_, _ = w.Write(body)

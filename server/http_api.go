@@ -1,25 +1,36 @@
 package server
 
 import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
 	"mime"
 	"net/http"
+	"net/url"
+	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"connectrpc.com/vanguard"
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/wire"
 )
 
 // httpAPI turns HTTP/JSON requests into gRPC calls. It checks each one first,
 // because the transcoder's own refusals do not say what to fix.
 type httpAPI struct {
 	routes     []httpRoute
-	maxBytes   int
+	options    httpOptions
 	transcoder http.Handler
 }
 
-func newHTTPAPI(rpc http.Handler, maxBytes int) (*httpAPI, error) {
+func newHTTPAPI(rpc http.Handler, options httpOptions) (*httpAPI, error) {
 	routes, err := httpRoutes()
 	if err != nil {
 		return nil, err
@@ -31,19 +42,35 @@ func newHTTPAPI(rpc http.Handler, maxBytes int) (*httpAPI, error) {
 		rules = append(rules, route.rule)
 		if name := string(route.rpc.Parent().FullName()); !added[name] {
 			added[name] = true
-			services = append(services, vanguard.NewService(name, rpc))
+			services = append(services, vanguard.NewService(name, transcodeFirst(rpc)))
 		}
 	}
+	codec := strictJSON{turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	transcoder, err := vanguard.NewTranscoder(services,
 		vanguard.WithRules(rules...),
-		vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return strictJSON{} }),
+		vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return codec }),
 		vanguard.WithDefaultServiceOptions(
 			vanguard.WithTargetProtocols(vanguard.ProtocolGRPC),
 			vanguard.WithTargetCodecs(vanguard.CodecProto),
 			vanguard.WithNoTargetCompression(),
-			vanguard.WithMaxMessageBufferBytes(uint32(maxBytes)),
 		))
-	return &httpAPI{routes: routes, maxBytes: maxBytes, transcoder: transcoder}, err
+	return &httpAPI{routes: routes, options: options, transcoder: transcoder}, err
+}
+
+// transcodeFirst has the whole request transcoded before rpc starts. gRPC would
+// read it on another goroutine, from which the transcoder reports a bad body,
+// while the call itself may be writing a refusal to the same response.
+func transcodeFirst(rpc http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body := bufio.NewReaderSize(r.Body, 16)
+		if _, err := body.Peek(1); err == nil {
+			r.Body = struct {
+				io.Reader
+				io.Closer
+			}{body, r.Body}
+			rpc.ServeHTTP(w, r)
+		}
+	}
 }
 
 func (a *httpAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -54,29 +81,79 @@ func (a *httpAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.refuseRoute(w, r)
 		return
 	}
-	route := a.routes[found]
-	for name := range r.URL.Query() {
-		if !route.takesParameter(name) {
-			writeHTTPError(w, http.StatusBadRequest, codes.InvalidArgument, "%s takes no query parameter %q; /openapi.json describes it", route, name)
-			return
-		}
-	}
-	switch encoding := r.Header.Get("Content-Encoding"); {
-	case route.rule.GetBody() == "" && r.ContentLength != 0:
-		writeHTTPError(w, http.StatusBadRequest, codes.InvalidArgument, "%s takes no body; put its options in the query", route)
-	case !mayBeJSON(r.Header.Get("Content-Type")):
-		writeHTTPError(w, http.StatusUnsupportedMediaType, codes.InvalidArgument,
-			"the body must be JSON; send the header Content-Type: application/json")
-	case encoding != "" && encoding != "identity": // the transcoder would inflate it without bound
-		writeHTTPError(w, http.StatusUnsupportedMediaType, codes.InvalidArgument, "send the body uncompressed, without Content-Encoding")
-	case r.ContentLength > int64(a.maxBytes):
-		writeHTTPError(w, http.StatusRequestEntityTooLarge, codes.ResourceExhausted,
-			"the request has %d bytes, and the limit is %d; send it in smaller parts", r.ContentLength, a.maxBytes)
-	default:
+	if route := a.routes[found]; a.admit(w, r, route) && checkForm(w, r, route) && a.readBody(w, r, route) {
 		r.Header.Set("Content-Type", "application/json")
 		r.Header.Del("Accept-Encoding") // or the transcoder offers gRPC a compressor that it lacks
 		a.transcoder.ServeHTTP(w, r)
 	}
+}
+
+// admit keeps a stranger from making the server read a body. Like the checks
+// below, it answers a request that it refuses.
+func (a *httpAPI) admit(w http.ResponseWriter, r *http.Request, route httpRoute) bool {
+	err := a.options.Admit(r, fmt.Sprintf("/%s/%s", route.rpc.Parent().FullName(), route.rpc.Name()))
+	if err == nil {
+		return true
+	}
+	httpCode := http.StatusForbidden
+	if document.CodeOf(err) == document.Unauthorized {
+		httpCode = http.StatusUnauthorized
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	writeHTTPStatus(w, httpCode, status.Convert(wire.Status(err)))
+	return false
+}
+
+func checkForm(w http.ResponseWriter, r *http.Request, route httpRoute) bool {
+	refuse := func(httpCode int, format string, args ...any) bool {
+		writeHTTPError(w, httpCode, codes.InvalidArgument, format, args...)
+		return false
+	}
+	if target, _ := url.QueryUnescape(r.URL.RequestURI()); !utf8.ValidString(target) {
+		return refuse(http.StatusBadRequest, "the URL must be UTF-8")
+	}
+	for name := range r.URL.Query() {
+		if !route.takesParameter(name) {
+			return refuse(http.StatusBadRequest, "%s takes no query parameter %q; /openapi.json describes it", route, name)
+		}
+	}
+	switch encoding := r.Header.Get("Content-Encoding"); {
+	case route.rule.GetBody() == "" && r.ContentLength != 0:
+		return refuse(http.StatusBadRequest, "%s takes no body; put its options in the query", route)
+	case !mayBeJSON(r.Header.Get("Content-Type")):
+		return refuse(http.StatusUnsupportedMediaType, "the body must be JSON; send the header Content-Type: application/json")
+	case encoding != "" && encoding != "identity": // the transcoder would inflate it without bound
+		return refuse(http.StatusUnsupportedMediaType, "send the body uncompressed, without Content-Encoding")
+	}
+	return true
+}
+
+// readBody takes in the body as it arrives. The transcoder would claim memory
+// for whatever length the request declares.
+func (a *httpAPI) readBody(w http.ResponseWriter, r *http.Request, route httpRoute) bool {
+	limit := int64(a.options.MaxRequestBytes)
+	var body []byte
+	var err error
+	if r.ContentLength <= limit {
+		body, err = io.ReadAll(io.LimitReader(r.Body, limit+1))
+	}
+	tooLarge := func(format string, args ...any) {
+		writeHTTPStatus(w, http.StatusRequestEntityTooLarge, status.Convert(wire.Status(wire.TooLarge(format, args...))))
+	}
+	switch {
+	case max(r.ContentLength, int64(len(body))) > limit:
+		tooLarge("the request is past the limit of %d bytes (--max-request-bytes); split it", limit)
+	case err != nil:
+		writeHTTPError(w, http.StatusBadRequest, codes.InvalidArgument, "the body was cut short, so nothing was done: %v", err)
+	case len(body) == 0 && route.rule.GetBody() != "":
+		writeHTTPError(w, http.StatusBadRequest, codes.InvalidArgument, "the body is empty; %s", shapeAdvice(route.rpc.Input()))
+	case len(body) > uncountedBytes && countJSONElements(body) > a.options.MaxElements:
+		tooLarge("the request has more than %d items, fields and labels, which is all that this server's memory allows; split it", a.options.MaxElements)
+	default:
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		return true
+	}
+	return false
 }
 
 // mayBeJSON also accepts what curl -d calls every body. A web page can send that

@@ -8,12 +8,13 @@ import (
 	"connectrpc.com/vanguard"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/sluice/sluice/internal/wire"
 )
 
 // requestShapes shows, by request message, a body to copy.
-var requestShapes = map[string]string{
+var requestShapes = map[protoreflect.Name]string{
 	"LearnBatchRequest":    `{"examples":[{"document":{"text":"..."},"labels":["..."]}]}`,
 	"ScoreBatchRequest":    `{"documents":[{"text":"..."}],"top":3,"explain":true}`,
 	"CreateModelRequest":   `{"model":"...","settings":{"stem":"english","ngrams":{"min":1,"max":2}}}`,
@@ -24,9 +25,16 @@ var requestShapes = map[string]string{
 	"SimilarityRequest":    `{"first":{"text":"..."},"second":{"text":"..."}}`,
 }
 
+func shapeAdvice(input protoreflect.MessageDescriptor) string {
+	return "it should look like " + requestShapes[input.Name()] + ", and /openapi.json lists every field"
+}
+
 // strictJSON is protobuf's JSON with the protos' own field names. It prints zero
 // values, and refuses unknown fields so that a misspelt one is never ignored.
-type strictJSON struct{}
+type strictJSON struct {
+	// turns bounds how many large bodies are decoded at once.
+	turns chan struct{}
+}
 
 func (strictJSON) Name() string { return vanguard.CodecJSON }
 
@@ -35,14 +43,40 @@ func (strictJSON) MarshalAppend(base []byte, message proto.Message) ([]byte, err
 	return append(out, '\n'), err
 }
 
-func (strictJSON) Unmarshal(data []byte, message proto.Message) error {
+func (c strictJSON) Unmarshal(data []byte, message proto.Message) error {
+	if len(data) > uncountedBytes {
+		c.turns <- struct{}{}
+		defer func() { <-c.turns }()
+	}
 	err := protojson.Unmarshal(data, message)
 	if err == nil {
 		return nil
 	}
-	name := string(message.ProtoReflect().Descriptor().Name())
+	input := message.ProtoReflect().Descriptor()
 	// The cause may quote a value of any length.
 	cause := wire.ValidUTF8(fmt.Sprintf("%.200s", strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:"))))
-	return connect.NewError(connect.CodeInvalidArgument,
-		fmt.Errorf("the body is no valid %s: %s; it should look like %s, and /openapi.json lists every field", name, cause, requestShapes[name]))
+	return connect.NewError(connect.CodeInvalidArgument, fmt.Errorf("the body is no valid %s: %s; %s", input.Name(), cause, shapeAdvice(input)))
+}
+
+// countJSONElements counts objects, and strings that follow a comma, without
+// decoding. Each may take three bytes here and a hundred once decoded.
+func countJSONElements(data []byte) (elements int) {
+	var previous byte
+	for i := 0; i < len(data); i++ {
+		c := data[i]
+		if c == '{' || c == '"' && previous == ',' {
+			elements++
+		}
+		if c == '"' {
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		}
+		if c > ' ' {
+			previous = c
+		}
+	}
+	return elements
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/net/netutil"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/tap"
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/sluice/sluice/client"
@@ -70,13 +69,14 @@ func (s *Server) ServeWeb(listener net.Listener) error {
 		return errors.Join(err, listener.Close())
 	}
 	keys := s.options.Credentials
-	// The bridge starts to parse a body before any interceptor runs, but after a tap.
-	bridge := s.newRPC(keys, grpc.InTapHandle(func(ctx context.Context, info *tap.Info) (context.Context, error) {
-		return keys.admitTo(ctx, info.FullMethodName)
-	}))
+	bridge := s.newRPC(keys)
 	handler, err := newHTTPHandler(bridge, httpOptions{
 		Operations: s.operations(), MaxRequestBytes: s.limits.RequestBytes, AllowedHosts: s.options.AllowedHosts,
-		AnyHost: keys.authenticates(),
+		MaxElements: s.memory.mostElements, AnyHost: keys.authenticates(),
+		Admit: func(r *http.Request, method string) error {
+			_, err := keys.identify(rpcRoles[method], r.Header.Get("Authorization"), r.TLS)
+			return err
+		},
 	})
 	if err != nil {
 		return errors.Join(err, listener.Close())

@@ -85,7 +85,7 @@ export const controls = () => ({
     tokenizer: choice("Tokenizer", ["default", "sklearn", "whitespace", "regex"]),
     stem: choice("Stemming", ["", ...LANGUAGES.split(" ")]),
     token_pattern: text("Token pattern", "\\pL+"),
-    stop_words: words("Stop words", "the and my"),
+    stop_words: words("Stop words", "the and my, or @english"),
     fold_case: toggle("Fold case"),
     fold_accents: toggle("Fold accents"),
     nfkc: toggle("Normalise to NFKC"),
