@@ -113,19 +113,27 @@ func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *reque
 	return m, pending, err
 }
 
-var errLeftOut = document.Errorf(document.Limit, "left out of a full response; send smaller batches")
-
-// encodeReceipt acknowledges what was learned even if the details do not fit.
+// encodeReceipt acknowledges what was learned even if the details do not fit:
+// first the predictions give way, and then the reasons.
 func (s *Server) encodeReceipt(receipt *document.Receipt) wire.Frame {
 	frame := wire.NewFrame(0)
-	if frame.Data = wire.AppendReceipt(frame.Data, receipt); len(frame.Data) <= s.limits.RequestBytes {
+	fits := func() bool {
+		frame.Data = wire.AppendReceipt(frame.Data[:0], receipt)
+		return len(frame.Data) <= s.limits.RequestBytes
+	}
+	if fits() {
 		return frame
 	}
+	const reason = "the response is full"
 	for i := range receipt.Predictions {
-		receipt.Predictions[i] = document.Prediction{Err: errLeftOut}
+		receipt.Predictions[i] = document.Prediction{Err: &document.Error{Code: document.Limit, Reason: reason}}
+	}
+	if fits() {
+		return frame
 	}
 	for i, rejection := range receipt.Rejected {
-		receipt.Rejected[i].Err = &document.Error{Code: rejection.Err.Code, Reason: errLeftOut.Reason}
+		receipt.Rejected[i].Err = &document.Error{Code: rejection.Err.Code, Reason: reason}
 	}
-	return wire.Frame{Data: wire.AppendReceipt(nil, receipt)}
+	fits()
+	return frame
 }
