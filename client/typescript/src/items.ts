@@ -1,0 +1,100 @@
+import type { Document, Example, Field } from "./gen/sluice/v1/document.js";
+
+type OneOrMore<T> = T | readonly T[];
+
+/** One thing to classify. A plain string or Uint8Array stands for `{ text }`. */
+export interface DocumentInput {
+  /** Echoed in the prediction. Never a feature. */
+  id?: string;
+  /** Bytes need not be valid UTF-8. */
+  text?: string | Uint8Array;
+  /** A whole RFC 822 message, in place of `text`. */
+  mail?: Uint8Array;
+  /** Named texts and numbers. */
+  fields?: Readonly<Record<string, OneOrMore<string | number>>>;
+  /** Named values that are taken whole, such as a status code. */
+  categories?: Readonly<Record<string, OneOrMore<string | number>>>;
+  user?: string;
+  vector?: ArrayLike<number>;
+}
+
+/** A document with its right answer: one `label`, or `labels` for a multi-label model. */
+export interface ExampleInput extends DocumentInput {
+  label?: string | number;
+  labels?: readonly (string | number)[];
+  weight?: number;
+  /** Overrules the model at once, however sure it was. */
+  correction?: boolean;
+}
+
+// The functions below copy what they are given, because a source may reuse its objects. They
+// throw a TypeError for what could not be encoded, which would otherwise fail a whole batch.
+
+export function toDocument(value: DocumentInput | string | Uint8Array): Document {
+  if (typeof value === "string" || value instanceof Uint8Array) value = { text: value };
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw new TypeError("an item is a string, a Uint8Array or an object such as { text }");
+  }
+  const { id, text, mail, fields, categories, user, vector } = value;
+  if (text !== undefined && mail !== undefined) throw new TypeError("a document has text or mail, not both");
+  return {
+    id: string("id", id ?? ""),
+    text: typeof text === "string" ? text : undefined,
+    rawText: typeof text === "string" ? undefined : bytes("text is a string or a Uint8Array", text),
+    mail: bytes("mail is a Uint8Array", mail),
+    fields: fields || categories ? [...named(fields, toField), ...named(categories, toCategory)] : [],
+    user: string("user", user ?? ""),
+    vector: vector ? Array.from(vector, Number) : [],
+  };
+}
+
+export function toExample(value: ExampleInput): Example {
+  const document = toDocument(value);
+  const { label, labels = [], weight, correction = false } = value;
+  if (typeof labels === "string") throw new TypeError("labels is an array: use label for one");
+  return {
+    document,
+    labels: (label === undefined ? labels : [label, ...labels]).map((each) => word("a label", each)),
+    weight: weight === undefined ? undefined : Number(weight),
+    correction,
+  };
+}
+
+/** Roughly the encoded size, counting a character as a byte. */
+export function documentSize({ id, text, rawText, mail, fields, user, vector }: Document): number {
+  let size = id.length + (text ?? rawText ?? mail ?? "").length + user.length + 4 * vector.length;
+  for (const field of fields) size += 16 + field.name.length + (field.text ?? field.category ?? "").length;
+  return size;
+}
+
+export function exampleSize({ document, labels }: Example): number {
+  return labels.reduce((size, label) => size + label.length, document ? documentSize(document) : 0);
+}
+
+function named(values: DocumentInput["fields"], make: (name: string, value: string | number) => Field): Field[] {
+  return Object.entries(values ?? {}).flatMap(([name, value]) => [value].flat().map((each) => make(name, each)));
+}
+
+function toField(name: string, value: string | number): Field {
+  return typeof value === "number" ? { name, number: value } : { name, text: word(`field ${name}`, value) };
+}
+
+function toCategory(name: string, value: string | number): Field {
+  return { name, category: word(`category ${name}`, value) };
+}
+
+function word(what: string, value: unknown): string {
+  if (typeof value === "string" || Number.isFinite(value)) return String(value);
+  throw new TypeError(`${what} is a string or a finite number`);
+}
+
+function string(what: string, value: unknown): string {
+  if (typeof value !== "string") throw new TypeError(`${what} is a string`);
+  return value;
+}
+
+function bytes(rule: string, value: unknown): Uint8Array | undefined {
+  if (value === undefined) return undefined;
+  if (!(value instanceof Uint8Array)) throw new TypeError(rule);
+  return new Uint8Array(value);
+}

@@ -1,0 +1,150 @@
+import { Readable, type Writable } from "node:stream";
+import type { StatusObject } from "@grpc/grpc-js";
+import type { CallOptions, Connection, Start } from "./connection.js";
+import { fromStatus, isRefusal, OutcomeUnknownError, SluiceError } from "./errors.js";
+import type { Source } from "./exchange.js";
+import * as pb from "./gen/sluice/v1/model.js";
+import type { Settings } from "./gen/sluice/v1/settings.js";
+
+export type ModelChanges = Omit<pb.DeepPartial<pb.UpdateModelRequest>, "model">;
+
+const chunkBytes = 256 << 10;
+
+/** Manages models and their versions. A change is sent once: if its answer is lost, its outcome is unknown. */
+export class Models {
+  readonly #connection: Connection;
+  readonly #stub: pb.ModelServiceClient;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#stub = connection.models;
+  }
+
+  /** Makes an empty model. `learn` does so too, with the default settings. */
+  async create(model: string, settings?: pb.DeepPartial<Settings>, options?: CallOptions): Promise<pb.Model> {
+    const request = pb.CreateModelRequest.create({ model, settings });
+    const response = await this.#change<pb.CreateModelResponse>(options, (...rest) =>
+      this.#stub.createModel(request, ...rest),
+    );
+    return response.model as pb.Model;
+  }
+
+  /** Describes MODEL or MODEL@NAME. */
+  async get(model: string, options: CallOptions & { withDigest?: boolean } = {}): Promise<pb.Model> {
+    const request = pb.GetModelRequest.create({ model, withDigest: options.withDigest });
+    const response = await this.#read<pb.GetModelResponse>(options, (...rest) => this.#stub.getModel(request, ...rest));
+    return response.model as pb.Model;
+  }
+
+  /** Lists the models that the token may use. */
+  async list(options: CallOptions = {}): Promise<pb.ModelSummary[]> {
+    return (await this.#read<pb.ListModelsResponse>(options, (...rest) => this.#stub.listModels({}, ...rest))).models;
+  }
+
+  /** Changes labels or thresholds, all or nothing. */
+  async update(model: string, changes: ModelChanges, options?: CallOptions): Promise<pb.Model> {
+    const request = pb.UpdateModelRequest.create({ ...changes, model });
+    const response = await this.#change<pb.UpdateModelResponse>(options, (...rest) =>
+      this.#stub.updateModel(request, ...rest),
+    );
+    return response.model as pb.Model;
+  }
+
+  /** Removes a model and its versions for good. */
+  async delete(model: string, options?: CallOptions): Promise<void> {
+    await this.#change(options, (...rest) => this.#stub.deleteModel({ model }, ...rest));
+  }
+
+  /** Keeps the model's present state as MODEL@NAME. */
+  async tag(model: string, name: string, options?: CallOptions): Promise<pb.Version> {
+    const response = await this.#change<pb.TagModelResponse>(options, (...rest) =>
+      this.#stub.tagModel({ model, name }, ...rest),
+    );
+    return response.version as pb.Version;
+  }
+
+  /** Removes a version. */
+  async deleteTag(model: string, name: string, options?: CallOptions): Promise<void> {
+    await this.#change(options, (...rest) => this.#stub.deleteTag({ model, name }, ...rest));
+  }
+
+  /** Returns the model to a version. The response names the version that undoes this. */
+  rollback(model: string, name: string, options?: CallOptions): Promise<pb.RollbackModelResponse> {
+    return this.#change(options, (...rest) => this.#stub.rollbackModel({ model, name }, ...rest));
+  }
+
+  /** Yields MODEL or MODEL@NAME as the parts of one file. */
+  async *export(model: string, options: CallOptions = {}): AsyncGenerator<Uint8Array> {
+    const patience = this.#connection.patience(options);
+    await this.#connection.probe(patience);
+    const call = this.#stub.exportModel({ model }, this.#connection.metadata, { deadline: patience.deadline });
+    const cancel = (): void => call.cancel();
+    const status = new Promise<StatusObject>((resolve) => call.on("status", resolve));
+    call.on("error", () => {}); // The status says the same.
+    options.signal?.addEventListener("abort", cancel);
+    try {
+      for await (const part of call) yield (part as pb.ExportModelResponse).chunk;
+    } catch {
+      cancel();
+      throw fromStatus(await status);
+    } finally {
+      options.signal?.removeEventListener("abort", cancel);
+      cancel();
+    }
+  }
+
+  /** Creates a model from an exported file, or replaces its state and keeps that as a version. */
+  async import(
+    model: string,
+    file: Uint8Array | Source<Uint8Array>,
+    options?: CallOptions,
+  ): Promise<pb.ImportModelResponse> {
+    let unreadable: { error: unknown } | undefined;
+    async function* requests(cancel: () => void): AsyncGenerator<pb.ImportModelRequest> {
+      try {
+        yield { model, chunk: new Uint8Array() };
+        for await (const part of file instanceof Uint8Array ? [file] : file) {
+          for (let at = 0; at < part.length; at += chunkBytes) {
+            yield { model: "", chunk: part.subarray(at, at + chunkBytes) };
+          }
+        }
+      } catch (error) {
+        unreadable = { error };
+        cancel();
+      }
+    }
+    // A file stream may fail to open while the server is being reached, before anything reads it.
+    if (file instanceof Readable) file.on("error", () => {});
+    try {
+      return await this.#change(options, (...rest) => {
+        const call = this.#stub.importModel(...rest);
+        const source = Readable.from(requests(() => call.cancel()));
+        source.pipe<Writable>(call);
+        call.on("status", () => source.unpipe().destroy());
+        return call;
+      });
+    } catch (error) {
+      throw unreadable ? unreadable.error : error;
+    }
+  }
+
+  async #read<Response>(options: CallOptions, start: Start<Response>): Promise<Response> {
+    const patience = this.#connection.patience(options);
+    await this.#connection.probe(patience);
+    return this.#connection.call(patience, start);
+  }
+
+  async #change<Response>(options: CallOptions | undefined, start: Start<Response>): Promise<Response> {
+    let sent = false;
+    try {
+      return await this.#read<Response>(options ?? {}, (...rest) => {
+        sent = true;
+        return start(...rest);
+      });
+    } catch (error) {
+      if (!sent || !(error instanceof SluiceError) || isRefusal(error)) throw error;
+      const message = `${error.message}; the change may or may not have been applied`;
+      throw new OutcomeUnknownError(message, error.code, { reason: error.reason });
+    }
+  }
+}

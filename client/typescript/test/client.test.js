@@ -1,0 +1,109 @@
+// What the conformance suite cannot say in every language. Needs a server at SLUICE_SERVER.
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { after, test } from "node:test";
+import { Client, RejectedError, Status } from "sluice-client";
+
+assert.ok(process.env.SLUICE_SERVER, "run these tests under client/conformance/with-server");
+const client = new Client(process.env.SLUICE_SERVER);
+after(() => client.close());
+
+const examples = [
+  { text: "win a cash prize", label: "spam" },
+  { text: "lunch at noon", label: "ham" },
+];
+const newName = () => `test-${randomUUID()}`;
+
+async function trained() {
+  const model = newName();
+  await client.learn(model, examples);
+  return model;
+}
+
+test("rejections are thrown after the others are learned", async () => {
+  const model = newName();
+  const bad = [null, "no label", { text: 7, label: "ham" }, { text: "x", label: NaN }, ["text", "ham"]];
+  const error = await client.learn(model, [examples[0], ...bad, examples[1]]).catch((each) => each);
+  assert.ok(error instanceof RejectedError);
+  assert.deepEqual(error.summary.rejections.map((each) => each.index), [1, 2, 3, 4, 5]);
+  assert.equal((await client.models.get(model)).examples, 2);
+});
+
+test("a failing source keeps what it yielded", async () => {
+  const cause = new Error("the disk is gone");
+  function* source() {
+    yield* examples;
+    throw cause;
+  }
+  const error = await client.learn(newName(), source()).catch((each) => each);
+  assert.deepEqual([error.cause, error.summary.learned], [cause, 2]);
+});
+
+test("a source may reuse its object", async () => {
+  function* source() {
+    const item = { text: "prize" };
+    for (let i = 0; i < 20_000; i++) yield Object.assign(item, { id: String(i) });
+  }
+  let next = 0;
+  for await (const { id } of client.score(await trained(), source())) assert.equal(id, String(next++));
+  assert.equal(next, 20_000);
+});
+
+test("leaving an endless source closes it", async () => {
+  const model = await trained();
+  await new Promise((closed, failed) => {
+    function* source() {
+      try {
+        for (;;) yield "cash prize";
+      } finally {
+        closed();
+      }
+    }
+    const predictions = client.score(model, source());
+    predictions.next().then(() => predictions.return(), failed);
+  });
+});
+
+test("a signal or a deadline interrupts a waiting source", async () => {
+  const never = { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) };
+  const model = await trained();
+  const controller = new AbortController();
+  setImmediate(() => controller.abort());
+  await assert.rejects(client.learn(model, never, { signal: controller.signal }), { code: Status.CANCELLED });
+  await assert.rejects(client.score(model, never, { timeoutMs: 20 }).next(), { code: Status.DEADLINE_EXCEEDED });
+});
+
+test("small calls share one producer", async () => {
+  const model = newName();
+  assert.equal((await client.learn(model, examples[0])).producer, (await client.learn(model, examples[1])).producer);
+});
+
+test("models are managed", async () => {
+  const { models } = client;
+  const model = newName();
+  const copy = `${model}-copy`;
+  assert.equal((await models.create(model, { bits: 18 })).settings.bits, 18);
+  await assert.rejects(models.create(model), { code: Status.ALREADY_EXISTS, reason: "EXISTS" });
+  await client.learn(model, Array(10).fill(examples).flat());
+  await models.tag(model, "good");
+  await models.update(model, { renameLabels: { spam: "junk" } });
+  assert.equal((await client.score(model, "cash prize")).label, "junk");
+  await models.rollback(model, "good");
+  assert.equal((await client.score(model, "cash prize")).label, "spam");
+  await models.deleteTag(model, "good");
+
+  await models.import(copy, models.export(model));
+  const digest = async (name) => (await models.get(name, { withDigest: true })).digest;
+  assert.equal(await digest(copy), await digest(model));
+  await assert.rejects(models.import(copy, new Uint8Array(3 << 20)), { reason: "DAMAGED" });
+  await assert.rejects(models.import(copy, createReadStream(`${model}.missing`)), { code: "ENOENT" });
+  await models.delete(model);
+  assert.deepEqual((await models.list()).map((each) => each.name).filter((name) => name.startsWith(model)), [copy]);
+  await assert.rejects(buffer(models.export(model)), { code: Status.NOT_FOUND });
+});
+
+test("a token is not sent in the clear", () => {
+  assert.throws(() => new Client("sluice.invalid:7420", { token: "secret" }), /unencrypted/);
+});

@@ -1,0 +1,54 @@
+// Runs the conformance suite's commands.
+import { readFileSync } from "node:fs";
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+import { Client, ErrorCode, OutcomeUnknownError, SluiceError, Status } from "sluice-client";
+import { Prediction } from "sluice-client/v1/document";
+
+const emit = (event) => console.log(JSON.stringify(event));
+
+function parse(line) {
+  const { text, repeat = 1, bytes, mail, ...item } = JSON.parse(line);
+  return { ...item, text: bytes ? Buffer.from(bytes, "base64") : text?.repeat(repeat), mail: mail && Buffer.from(mail, "base64") };
+}
+
+async function call(client, { op, model, port, lone, ...options }) {
+  const socket = connect(port, "127.0.0.1");
+  const done = { taken: 0 };
+  async function* items() {
+    for await (const line of createInterface(socket)) {
+      done.taken++;
+      yield parse(line);
+    }
+  }
+  const input = lone ? (await items().next()).value : items();
+  let summary;
+  try {
+    if (op === "learn") {
+      const onRejected = (each) => emit({ rejected: { ...each, code: ErrorCode[each.code] } });
+      summary = await client.learn(model, input, { ...options, onRejected });
+    } else {
+      const result = client.score(model, input, options);
+      for await (const prediction of lone ? [await result] : result) emit({ prediction: Prediction.toJSON(prediction) });
+    }
+  } catch (error) {
+    if (!(error instanceof SluiceError)) throw error;
+    summary = error.summary;
+    Object.assign(done, { error: Status[error.code], message: error.message, unknown: error instanceof OutcomeUnknownError });
+  }
+  socket.destroy();
+  emit({ done: { ...done, learned: summary?.learned, duplicates: summary?.duplicates } });
+}
+
+let client;
+for await (const line of createInterface(process.stdin)) {
+  const command = JSON.parse(line);
+  if (command.op === "connect") {
+    const { address, tls, ca, token, retryMs } = command;
+    client?.close();
+    client = new Client(address, { token, tls: ca ? { ca: readFileSync(ca) } : tls, retryForMs: retryMs });
+  } else {
+    await call(client, command);
+  }
+}
+client?.close();
