@@ -1,0 +1,31 @@
+"""Client for Sluice, the streaming text classifier.
+
+`Client` blocks and `AsyncClient` is for asyncio. The scikit-learn estimator is in
+`sluice.sklearn`, and the generated messages and stubs are in `sluice.v1`.
+"""
+
+from sluice._async_client import AsyncClient
+from sluice._client import Client
+from sluice._connection import TLS
+from sluice._items import document, example
+from sluice._results import LearnSummary, OutcomeUnknownError, RejectedError, Rejection, SluiceError
+from sluice.v1.document_pb2 import Document, Example, Field, Prediction
+from sluice.v1.settings_pb2 import Settings
+
+__all__ = [
+    "TLS",
+    "AsyncClient",
+    "Client",
+    "Document",
+    "Example",
+    "Field",
+    "LearnSummary",
+    "OutcomeUnknownError",
+    "Prediction",
+    "RejectedError",
+    "Rejection",
+    "Settings",
+    "SluiceError",
+    "document",
+    "example",
+]

@@ -1,0 +1,252 @@
+"""The blocking client."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import IO, Any, Self, overload
+
+import grpc
+
+from sluice._connection import Connection
+from sluice._failures import Patience, translated
+from sluice._items import DocumentLike, ExampleLike, check_source, is_document, is_example
+from sluice._learning import Learning
+from sluice._management import import_requests, update_request
+from sluice._results import LearnSummary, Rejection
+from sluice._scoring import Scoring, only
+from sluice._threaded import ThreadedStream, exchange_one
+from sluice.v1 import model_pb2 as pb
+from sluice.v1.classifier_pb2 import ScoreBatchRequest, ScoreRequest
+from sluice.v1.document_pb2 import Prediction
+from sluice.v1.settings_pb2 import Settings
+
+
+class Client(Connection):
+    """A connection to a Sluice server, safe to share between threads.
+
+    Every `timeout` is in seconds and covers the whole call.
+    """
+
+    _channels = grpc
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes the connection. Calls that are under way fail."""
+        self.channel.close()
+
+    def learn(
+        self,
+        model: str,
+        examples: ExampleLike | Iterable[ExampleLike],
+        *,
+        on_rejected: Callable[[Rejection], object] | None = None,
+        producer: str | None = None,
+        sequence: int = 1,
+        timeout: float | None = None,
+    ) -> LearnSummary:
+        """Learns one (text, label) pair or Example, or any iterable of them, in order and once each.
+
+        Returns when all are on the server's disk. Rejected examples raise RejectedError after the
+        others are learned, unless `on_rejected` takes them, which it does on another thread.
+        `producer` and `sequence` resume an earlier call. The iterable is read on the calling
+        thread, so a failure is raised only when it next yields or ends.
+        """
+        patience = self._patience(timeout)
+        call = Learning(
+            model, self._producers, (producer, sequence), on_rejected, self._batch_bytes, patience
+        )
+        call.unary = is_example(examples)
+        with call.accounted():
+            self._connect(patience)
+            if call.unary:
+                call.report(exchange_one(call, examples, self._classifier.LearnBatch, self.metadata))
+            else:
+                self._learn_all(call, _iterate(examples))
+        return call.summary
+
+    def _learn_all(self, call: Learning, source: Iterator[object]) -> None:
+        stream = ThreadedStream(call, self._classifier.Learn, self.metadata)
+
+        def acknowledge() -> None:
+            with closing(stream.answers()) as answers:
+                for rejections in answers:
+                    call.report(rejections)
+
+        with ThreadPoolExecutor(1, "sluice-learn") as pool:
+            try:
+                acknowledged = pool.submit(acknowledge)
+                stream.fill(source)
+                acknowledged.result()
+            finally:
+                stream.stop()
+
+    @overload
+    def score(  # type: ignore[overload-overlap]  # A str is an iterable of str.
+        self,
+        model: str,
+        documents: DocumentLike,
+        *,
+        top: int = 0,
+        explain: bool = False,
+        min_revision: int = 0,
+        timeout: float | None = None,
+    ) -> Prediction: ...
+
+    @overload
+    def score(
+        self,
+        model: str,
+        documents: Iterable[DocumentLike],
+        *,
+        top: int = 0,
+        explain: bool = False,
+        min_revision: int = 0,
+        timeout: float | None = None,
+    ) -> Generator[Prediction, None, None]: ...
+
+    def score(
+        self,
+        model: str,
+        documents: DocumentLike | Iterable[DocumentLike],
+        *,
+        top: int = 0,
+        explain: bool = False,
+        min_revision: int = 0,
+        timeout: float | None = None,
+    ) -> Prediction | Generator[Prediction, None, None]:
+        """Returns one document's Prediction, or yields one for each document of an iterable, in order.
+
+        A lone document that is refused raises RejectedError; among many, its prediction has `error`.
+        The iterable is read on another thread, so that answers arrive while it waits.
+        """
+        kind = ScoreBatchRequest if is_document(documents) else ScoreRequest
+        template = kind(model=model, top=top, explain=explain, min_revision=min_revision)
+        call = Scoring(template, self._batch_bytes, self._patience(timeout))
+        self._connect(call.patience)
+        if kind is ScoreBatchRequest:
+            return only(exchange_one(call, documents, self._classifier.ScoreBatch, self.metadata))
+        return self._score_all(call, _iterate(documents))
+
+    def _score_all(self, call: Scoring, source: Iterator[object]) -> Generator[Prediction, None, None]:
+        stream = ThreadedStream(call, self._classifier.Score, self.metadata)
+        threading.Thread(target=stream.fill, args=(source,), name="sluice-score", daemon=True).start()
+        with closing(stream.answers()) as answers:
+            for predictions in answers:
+                yield from predictions
+
+    def create_model(
+        self,
+        model: str,
+        settings: Settings | Mapping[str, Any] | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> pb.Model:
+        """Makes an empty model. `learn` does so too, with the default settings."""
+        request = pb.CreateModelRequest(model=model, settings=settings)
+        response: pb.CreateModelResponse = self._manage(self._models.CreateModel, request, timeout)
+        return response.model
+
+    def get_model(self, model: str, *, with_digest: bool = False, timeout: float | None = None) -> pb.Model:
+        """Describes MODEL or MODEL@NAME."""
+        request = pb.GetModelRequest(model=model, with_digest=with_digest)
+        response: pb.GetModelResponse = self._manage(self._models.GetModel, request, timeout, changes=False)
+        return response.model
+
+    def list_models(self, *, timeout: float | None = None) -> Sequence[pb.ModelSummary]:
+        """Lists the models that the token may use."""
+        return list(
+            self._manage(self._models.ListModels, pb.ListModelsRequest(), timeout, changes=False).models
+        )
+
+    def update_model(
+        self,
+        model: str,
+        *,
+        remove_labels: Iterable[str] = (),
+        rename_labels: Mapping[str, str] | None = None,
+        threshold: float | None = None,
+        label_thresholds: Mapping[str, float] | None = None,
+        timeout: float | None = None,
+    ) -> pb.Model:
+        """Changes labels or thresholds, all or nothing."""
+        request = update_request(model, remove_labels, rename_labels, threshold, label_thresholds)
+        response: pb.UpdateModelResponse = self._manage(self._models.UpdateModel, request, timeout)
+        return response.model
+
+    def delete_model(self, model: str, *, timeout: float | None = None) -> None:
+        """Removes a model and its versions for good."""
+        self._manage(self._models.DeleteModel, pb.DeleteModelRequest(model=model), timeout)
+
+    def tag_model(self, model: str, name: str, *, timeout: float | None = None) -> pb.Version:
+        """Keeps the model's present state as MODEL@NAME."""
+        request = pb.TagModelRequest(model=model, name=name)
+        response: pb.TagModelResponse = self._manage(self._models.TagModel, request, timeout)
+        return response.version
+
+    def delete_tag(self, model: str, name: str, *, timeout: float | None = None) -> None:
+        """Removes a version."""
+        self._manage(self._models.DeleteTag, pb.DeleteTagRequest(model=model, name=name), timeout)
+
+    def rollback_model(
+        self, model: str, name: str, *, timeout: float | None = None
+    ) -> pb.RollbackModelResponse:
+        """Returns the model to a version. The response names the version that undoes this."""
+        request = pb.RollbackModelRequest(model=model, name=name)
+        response: pb.RollbackModelResponse = self._manage(self._models.RollbackModel, request, timeout)
+        return response
+
+    def export_model(self, model: str, file: IO[bytes], *, timeout: float | None = None) -> None:
+        """Writes MODEL or MODEL@NAME to a binary file."""
+        parts = self._manage(self._models.ExportModel, pb.ExportModelRequest(model=model), timeout)
+        try:
+            with translated():
+                file.writelines(part.chunk for part in parts)
+        finally:
+            parts.cancel()
+
+    def import_model(
+        self, model: str, file: IO[bytes], *, timeout: float | None = None
+    ) -> pb.ImportModelResponse:
+        """Creates a model from an exported file, or replaces its state and keeps that as a version."""
+        response: pb.ImportModelResponse = self._manage(
+            self._models.ImportModel, import_requests(model, file), timeout
+        )
+        return response
+
+    def _manage(
+        self, method: Callable[..., Any], request: object, timeout: float | None, *, changes: bool = True
+    ) -> Any:
+        """Waits out a restart, then calls once: a change cannot be sent again safely."""
+        patience = self._patience(timeout)
+        self._probe(patience)
+        with translated(changes=changes):
+            return method(request, **self._options(patience))
+
+    def _connect(self, patience: Patience) -> None:
+        if not self._reached:
+            self._probe(patience)
+
+    def _probe(self, patience: Patience) -> None:
+        while True:
+            try:
+                self._health(b"", **self._options(patience))
+                break
+            except grpc.RpcError as error:
+                pause = self._pause_after_probe(error, patience)
+            if pause is None:
+                break
+            time.sleep(pause)
+        self._reached = True
+
+
+def _iterate(source: Any) -> Iterator[object]:
+    check_source(source)
+    items: Iterator[object] = iter(source)
+    return items

@@ -1,0 +1,45 @@
+"""One score call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from grpc import StatusCode
+
+from sluice._failures import Patience
+from sluice._items import put_document
+from sluice._results import RejectedError
+from sluice._window import ITEM_OVERHEAD, Batch, Window
+from sluice.v1.classifier_pb2 import ScoreBatchRequest, ScoreRequest
+from sluice.v1.document_pb2 import Document, Prediction
+
+
+class Scoring(Window[Sequence[Prediction]]):
+    def __init__(self, template: ScoreRequest | ScoreBatchRequest, room: int, patience: Patience) -> None:
+        # Long lists of scores and explanations make a response far larger than its request.
+        room = room // 8 if template.explain else room
+        super().__init__(put_document, room, ITEM_OVERHEAD + 16 * template.top, patience)
+        self._template = template
+
+    def _new_request(self) -> tuple[Any, Any]:
+        request: Any = type(self._template)()
+        request.CopyFrom(self._template)
+        return request, request.documents
+
+    def _blank(self, item: Document) -> None:
+        name = item.id[:256]
+        item.Clear()
+        item.id = name
+
+    def _read(self, batch: Batch, response: Any) -> Sequence[Prediction]:
+        predictions: list[Prediction] = response.predictions[:]
+        for place, error in batch.unsendable.items():
+            predictions[place] = Prediction(id=batch.items[place].id, error=error)
+        return predictions
+
+
+def only(predictions: Sequence[Prediction]) -> Prediction:
+    """Returns a lone document's prediction, or raises its error."""
+    (prediction,) = predictions
+    if prediction.HasField("error"):
+        raise RejectedError(prediction.error.reason, StatusCode.INVALID_ARGUMENT)
+    return prediction

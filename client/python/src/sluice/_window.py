@@ -1,0 +1,145 @@
+"""The batches of one call that await an answer. No input, output or locking happens here."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from grpc import StatusCode
+
+from sluice._failures import Patience
+from sluice._results import SluiceError
+from sluice.v1.document_pb2 import ERROR_CODE_INVALID, ERROR_CODE_LIMIT, ItemError
+
+Answer = TypeVar("Answer")
+
+_MOST_BATCHES = 8
+# An unfilled batch leaves at once unless this many are on their way, so that batches grow with the load.
+_BUSY = 2
+# Leaves room in a 64 MiB message for the items that share the batch.
+_LARGEST_ITEM = 60 << 20
+# Charged for each item beside its size, which bounds a batch's count too.
+ITEM_OVERHEAD = 128
+
+
+@dataclass(slots=True)
+class Batch:
+    request: Any
+    items: Any  # The request's repeated field.
+    start: int
+    room: int
+    unsendable: dict[int, ItemError] = field(default_factory=dict)
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.items)
+
+
+class Window(ABC, Generic[Answer]):
+    """Cuts items into batches and keeps each until it is answered, to send it again if need be."""
+
+    def __init__(self, put: Callable[[Any, Any], int], room: int, overhead: int, patience: Patience) -> None:
+        self.patience = patience
+        self.batches: deque[Batch] = deque()
+        self.sent = 0
+        """How many of `batches` went out on the present stream."""
+        self.attempt = 0
+        self.ended = False
+        self.stopped = False
+        self._put = put
+        self._room = room
+        self._overhead = overhead
+        self._open: Batch | None = None
+        self._answered = 0
+
+    @abstractmethod
+    def _new_request(self) -> tuple[Any, Any]:
+        """Returns an empty request and its repeated field."""
+
+    @abstractmethod
+    def _blank(self, item: Any) -> None:
+        """Makes `item` hold the place of one that cannot be sent."""
+
+    @abstractmethod
+    def _read(self, batch: Batch, response: Any) -> Answer: ...
+
+    def add(self, value: object) -> bool:
+        """Takes one item. True means that a batch began or filled: wake the sender and wait for room."""
+        batch = self._open
+        changed = batch is None
+        if batch is None:
+            request, items = self._new_request()
+            start = self.batches[-1].end if self.batches else self._answered
+            batch = self._open = Batch(request, items, start, self._room)
+            self.batches.append(batch)
+        item = batch.items.add()
+        try:
+            size = self._put(item, value)
+        except (TypeError, ValueError) as error:
+            size = self._refuse(batch, ItemError(code=ERROR_CODE_INVALID, reason=str(error)))
+        batch.room -= size + self._overhead
+        if batch.room > 0:
+            return changed
+        if item.ByteSize() > _LARGEST_ITEM:
+            reason = f"it is larger than the {_LARGEST_ITEM >> 20} MiB that a request can carry: shorten it"
+            self._refuse(batch, ItemError(code=ERROR_CODE_LIMIT, reason=reason))
+        self._open = None
+        return True
+
+    def _refuse(self, batch: Batch, error: ItemError) -> int:
+        batch.unsendable[len(batch.items) - 1] = error
+        self._blank(batch.items[-1])
+        return 0
+
+    def has_room(self) -> bool:
+        return self.stopped or self._open is not None or len(self.batches) < _MOST_BATCHES
+
+    def has_work(self) -> bool:
+        return self.ended or bool(self.batches)
+
+    def is_done(self) -> bool:
+        return self.stopped or (self.ended and not self.batches)
+
+    def is_drained(self, attempt: int) -> bool:
+        """Whether the stream of this attempt has nothing more to send, ever."""
+        return self.stopped or attempt != self.attempt or (self.ended and self.sent == len(self.batches))
+
+    def can_send(self) -> bool:
+        if self.sent == len(self.batches):
+            return False
+        return self.ended or self.sent < _BUSY or self.batches[self.sent] is not self._open
+
+    def take(self) -> Any:
+        """Returns the next request to send."""
+        batch = self.batches[self.sent]
+        if batch is self._open:
+            self._open = None
+        self.sent += 1
+        return batch.request
+
+    def answer(self, response: Any) -> Answer:
+        batch = self.batches.popleft()
+        self.sent -= 1
+        self._answered = batch.end
+        self.patience.reset()
+        return self._read(batch, response)
+
+    def rewind(self, error: SluiceError | None) -> float:
+        """Notes that the stream ended. Returns the pause before the next, or raises."""
+        self.sent = 0
+        self.attempt += 1
+        if self.is_done():
+            return 0
+        pause = self.patience.pause_after(error or SluiceError("the stream ended", StatusCode.UNAVAILABLE))
+        if not self.batches:  # Nothing is waiting, so the outage has not begun to count.
+            self.patience.reset()
+        return pause
+
+    def stop(self) -> None:
+        self.ended = self.stopped = True
+        self._open = None
+
+
+def expired() -> SluiceError:
+    return SluiceError("the deadline passed", StatusCode.DEADLINE_EXCEEDED)

@@ -1,0 +1,226 @@
+"""A scikit-learn classifier that learns and scores on a Sluice server."""
+
+import io
+import logging
+import os
+import secrets
+import unicodedata
+import weakref
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from grpc import StatusCode
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted
+
+from sluice._client import Client
+from sluice._connection import DEFAULT_ADDRESS, TLS
+from sluice._items import ExampleLike, example, is_document
+from sluice._results import SluiceError
+from sluice.v1.document_pb2 import Prediction
+
+_log = logging.getLogger("sluice")
+
+
+class SluiceClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies raw texts, or Documents, with one label each.
+
+    A fitted estimator owns a model named `sklearn-...` on the server, and deletes it when it is
+    fitted again, closed or collected, or when Python exits. A pickle holds the model itself, and
+    `publish` copies it to a lasting name.
+
+    `settings` are the fields of `sluice.Settings`. `token` defaults to the SLUICE_TOKEN variable,
+    which keeps it out of pickles and printouts. `fit` shuffles by `random_state`, so that sorted
+    data learns well; `partial_fit` keeps the order.
+    """
+
+    classes_: NDArray[Any]
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        token: str | None = None,
+        tls: TLS | bool | None = None,
+        shuffle: bool = True,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.address = address
+        self.settings = settings
+        self.token = token
+        self.tls = tls
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learns a new model in one pass."""
+        self.close()
+        try:
+            self._learn(X, y, None, sample_weight, shuffle=self.shuffle)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def partial_fit(
+        self, X: Any, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learns more. `classes` is optional, because a new class may appear at any time."""
+        self._learn(X, y, classes, sample_weight, shuffle=False)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Returns each document's likeliest class."""
+        columns = self._columns()
+        return self.classes_[[columns.get(prediction.label, 0) for prediction in self._score(X, top=0)]]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Returns a row for each document, with a column for each of `classes_`."""
+        columns = self._columns()
+        predictions = self._score(X, top=len(columns))
+        probabilities = np.zeros((len(predictions), len(columns)))
+        for row, prediction in enumerate(predictions):
+            for score in prediction.scores[:]:
+                probabilities[row, columns[score.label]] = score.probability
+        return probabilities
+
+    def publish(self, model: str) -> None:
+        """Copies the fitted model to `model` on the server. What was there is kept as a version."""
+        check_is_fitted(self)
+        self._remote().client.import_model(model, io.BytesIO(self._export()))
+
+    def close(self) -> None:
+        """Deletes the model from the server, which leaves the estimator unfitted."""
+        if model := vars(self).get("_model"):
+            model.delete()
+        for name in ("_model", "_exported", "_labels", "classes_"):
+            self.__dict__.pop(name, None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if state.pop("_model", None):
+            state["_exported"] = self._export()
+        return state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def _learn(
+        self, X: Any, y: ArrayLike, classes: ArrayLike | None, weights: ArrayLike | None, *, shuffle: bool
+    ) -> None:
+        documents, targets = _documents(X), column_or_1d(y, warn=True)
+        check_consistent_length(documents, targets, weights)
+        if not documents:
+            raise ValueError("X holds no documents")
+        check_classification_targets(targets)
+        known = [each for each in (classes, vars(self).get("classes_")) if each is not None]
+        all_classes = unique_labels(targets, *known)
+        labels = _name_classes(all_classes.tolist(), vars(self).get("_labels", {}))
+
+        pairs = list(zip(documents, map(labels.__getitem__, targets.tolist()), strict=True))
+        examples: list[ExampleLike] = list(pairs)
+        if weights is not None:
+            weighted = zip(pairs, column_or_1d(weights, dtype=float).tolist(), strict=True)
+            examples = [example(*pair, weight=weight) for pair, weight in weighted if weight != 0]
+        if shuffle:
+            order = check_random_state(self.random_state).permutation(len(examples))
+            examples = [examples[i] for i in order.tolist()]
+
+        model = self._remote()
+        self.classes_, self._labels = all_classes, labels
+        model.client.learn(model.name, examples)
+
+    def _columns(self) -> dict[str, int]:
+        check_is_fitted(self)
+        return {self._labels[value]: column for column, value in enumerate(self.classes_.tolist())}
+
+    def _score(self, X: Any, top: int) -> list[Prediction]:
+        model = self._remote()
+        predictions = list(model.client.score(model.name, _documents(X), top=top))
+        for row, prediction in enumerate(predictions):
+            if prediction.HasField("error"):
+                raise ValueError(f"row {row} of X cannot be scored: {prediction.error.reason}")
+        return predictions
+
+    def _remote(self) -> "_OwnedModel":
+        if "_model" not in vars(self):
+            if self.settings and self.settings.get("multi_label"):
+                raise ValueError("the estimator takes one label a document: use sluice.Client for several")
+            token = self.token or os.environ.get("SLUICE_TOKEN")
+            model = _OwnedModel(Client(self.address, token=token, tls=self.tls))
+            if exported := vars(self).get("_exported"):
+                model.client.import_model(model.name, io.BytesIO(exported))
+                del self.__dict__["_exported"]
+            else:
+                model.client.create_model(model.name, self.settings)
+            self._model = model
+        return self._model
+
+    def _export(self) -> bytes:
+        model, file = self._remote(), io.BytesIO()
+        model.client.export_model(model.name, file)
+        return file.getvalue()
+
+
+class _OwnedModel:
+    """A name on the server that is deleted with this object."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.name = f"sklearn-{secrets.token_hex(8)}"
+        self.delete = weakref.finalize(self, _delete, client, self.name, os.getpid())
+
+
+def _delete(client: Client, name: str, owner: int) -> None:
+    if os.getpid() != owner:  # A forked child must not take its parent's model away.
+        return
+    with client:
+        try:
+            client.delete_model(name, timeout=10)
+        except SluiceError as error:
+            if error.code is not StatusCode.NOT_FOUND:
+                _log.warning("the model %s may remain on the server: %s", name, error)
+
+
+def _documents(X: Any) -> list[Any]:
+    if is_document(X) or hasattr(X, "tocsr"):
+        raise ValueError("X must be a list, array or column of raw texts")
+    rows = np.asarray(X if hasattr(X, "__array__") else list(X), dtype=object)
+    if rows.ndim != 1 and rows.shape[1:] != (1,):
+        raise ValueError(f"X must be one column of raw texts, but its shape is {rows.shape}")
+    documents: list[Any] = rows.ravel().tolist()
+    if not set(map(type, documents)) <= {str}:
+        for row, value in enumerate(documents):
+            if not is_document(value):
+                raise ValueError(f"row {row} of X is a {type(value).__name__}, not a text: fill or drop it")
+    return documents
+
+
+def _name_classes(classes: list[Any], named: dict[Any, str]) -> dict[Any, str]:
+    """Gives each class a label of its own, though the server would merge "Spam" and "spam"."""
+    labels = dict(named)
+    taken = {_folded(label) for label in labels.values()}
+    for value in classes:
+        if value not in labels:
+            label = (
+                "".join(filter(str.isprintable, str(value))).encode()[:240].decode(errors="ignore").strip()
+            )
+            stem, number = label, 1
+            while not label or _folded(label) in taken:
+                number += 1
+                label = f"{stem}#{number}"
+            labels[value] = label
+            taken.add(_folded(label))
+    return labels
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold()

@@ -1,0 +1,120 @@
+"""Runs the conformance suite's commands with Client, or with AsyncClient when given `asyncio`."""
+
+import asyncio
+import json
+import socket
+import sys
+from base64 import b64decode
+from contextlib import contextmanager
+
+from google.protobuf.json_format import MessageToDict
+
+import sluice
+from sluice.v1.document_pb2 import ErrorCode
+
+
+def emit(**event):
+    print(json.dumps(event), flush=True)
+
+
+def connect(kind, command):
+    tls = sluice.TLS(ca=command.get("ca")) if command.get("tls") else None
+    return kind(command["address"], token=command.get("token"), tls=tls, retry_for=command["retryMs"] / 1000)
+
+
+class Call:
+    def __init__(self, command):
+        self.learns = command["op"] == "learn"
+        self.done = {"taken": 0}
+        names = ("producer", "sequence", "top", "explain")
+        self.options = {name: command[name] for name in names if name in command}
+        if "timeoutMs" in command:
+            self.options["timeout"] = command["timeoutMs"] / 1000
+        if self.learns:
+            self.options["on_rejected"] = lambda each: emit(
+                rejected={"index": each.index, "code": ErrorCode.Name(each.code), "reason": each.reason}
+            )
+
+    def parse(self, line):
+        """Uses the shortest form that holds the item, so that every form is tried."""
+        self.done["taken"] += 1
+        item = json.loads(line)
+        text = item["text"] * item.get("repeat", 1) if "text" in item else None
+        text = b64decode(item["bytes"]) if "bytes" in item else text
+        more = {name: item[name] for name in ("id", "fields", "categories", "user", "vector") if name in item}
+        if "mail" in item:
+            more["mail"] = b64decode(item["mail"])
+        if not self.learns:
+            return sluice.document(text, **more)
+        document = text if more.keys() <= {"id"} else sluice.document(text, **more)
+        labels = item.get("labels", [])
+        extras = {name: item[name] for name in ("weight", "correction") if name in item}
+        if extras:
+            return sluice.example(document, labels, **extras)
+        return document, labels[0] if len(labels) == 1 else labels
+
+    def count(self, summary):
+        if summary:
+            self.done |= {"learned": summary.learned, "duplicates": summary.duplicates}
+
+    @contextmanager
+    def reported(self):
+        try:
+            yield
+        except sluice.SluiceError as error:
+            self.count(error.summary)
+            unknown = isinstance(error, sluice.OutcomeUnknownError)
+            self.done |= {"error": error.code.name, "message": str(error), "unknown": unknown}
+        emit(done=self.done)
+
+
+def run_blocking():
+    client = sluice.Client()
+    for command in map(json.loads, sys.stdin):
+        if command["op"] == "connect":
+            client.close()
+            client = connect(sluice.Client, command)
+            continue
+        call, model, lone = Call(command), command["model"], command.get("lone")
+        with socket.create_connection(("127.0.0.1", command["port"])) as source, call.reported():
+            items = map(call.parse, source.makefile("rb"))
+            if call.learns:
+                call.count(client.learn(model, next(items) if lone else items, **call.options))
+            else:
+                result = client.score(model, next(items) if lone else items, **call.options)
+                for prediction in [result] if lone else result:
+                    emit(prediction=MessageToDict(prediction))
+    client.close()
+
+
+async def run_asyncio():
+    client = sluice.AsyncClient()
+    while line := await asyncio.to_thread(sys.stdin.readline):
+        command = json.loads(line)
+        if command["op"] == "connect":
+            await client.close()
+            client = connect(sluice.AsyncClient, command)
+            continue
+        reader, writer = await asyncio.open_connection("127.0.0.1", command["port"])
+        await call_asyncio(client, command, reader)
+        writer.close()
+    await client.close()
+
+
+async def call_asyncio(client, command, reader):
+    call, model, lone = Call(command), command["model"], command.get("lone")
+    items = call.parse(await reader.readline()) if lone else (call.parse(line) async for line in reader)
+    with call.reported():
+        if call.learns:
+            call.count(await client.learn(model, items, **call.options))
+        elif lone:
+            emit(prediction=MessageToDict(await client.score(model, items, **call.options)))
+        else:
+            async for prediction in client.score(model, items, **call.options):
+                emit(prediction=MessageToDict(prediction))
+
+
+if sys.argv[1:] == ["asyncio"]:
+    asyncio.run(run_asyncio())
+else:
+    run_blocking()
