@@ -1,0 +1,57 @@
+package sluice.client;
+
+import java.util.Arrays;
+import java.util.regex.Pattern;
+import sluice.v1.Document;
+import sluice.v1.Example;
+import sluice.v1.Field;
+
+/** Shorthands for plain texts. The messages' builders offer everything else. */
+public final class Items {
+  private static final Pattern LONE_SURROGATE = Pattern.compile("\\p{Cs}");
+
+  private Items() {}
+
+  /** A document that holds only text. */
+  public static Document document(String text) {
+    return Document.newBuilder().setText(text).build();
+  }
+
+  /** A text with its label, or its labels for a multi-label model. */
+  public static Example example(String text, String... labels) {
+    return Example.newBuilder().setDocument(document(text)).addAllLabels(Arrays.asList(labels)).build();
+  }
+
+  static Example wellFormed(Example example) {
+    Document document = wellFormed(example.getDocument());
+    return document == example.getDocument() ? example : example.toBuilder().setDocument(document).build();
+  }
+
+  /** Replaces lone surrogates, which protobuf would send as question marks for the model to learn from. */
+  static Document wellFormed(Document document) {
+    Document result = document;
+    if (hasSurrogate(document.getText())) {
+      result = result.toBuilder().setText(wellFormed(document.getText())).build();
+    }
+    for (int i = 0; i < document.getFieldsCount(); i++) {
+      Field field = document.getFields(i);
+      if (hasSurrogate(field.getText())) {
+        result = result.toBuilder().setFields(i, field.toBuilder().setText(wellFormed(field.getText()))).build();
+      }
+    }
+    return result;
+  }
+
+  private static String wellFormed(String text) {
+    return LONE_SURROGATE.matcher(text).replaceAll("\uFFFD");
+  }
+
+  private static boolean hasSurrogate(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.isSurrogate(text.charAt(i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,40 @@
+package sluice.client;
+
+import java.time.Duration;
+import sluice.v1.ScoreRequest;
+
+/** The options of a score call. Start from {@link #DEFAULTS}; each method returns a changed copy. */
+public final class ScoreOptions {
+  public static final ScoreOptions DEFAULTS = new ScoreOptions(null, ScoreRequest.getDefaultInstance());
+
+  final Duration timeout;
+  final ScoreRequest template;
+
+  private ScoreOptions(Duration timeout, ScoreRequest template) {
+    this.timeout = timeout;
+    this.template = template;
+  }
+
+  /** Limits the whole call. */
+  public ScoreOptions withTimeout(Duration limit) {
+    return new ScoreOptions(limit, template);
+  }
+
+  /** Lists this many labels in each prediction's scores. */
+  public ScoreOptions withTop(int labels) {
+    if (labels < 0) {
+      throw new IllegalArgumentException("top must be 0 or more");
+    }
+    return new ScoreOptions(timeout, template.toBuilder().setTop(labels).build());
+  }
+
+  /** Asks for the words and fields that decided. */
+  public ScoreOptions withExplain(boolean explain) {
+    return new ScoreOptions(timeout, template.toBuilder().setExplain(explain).build());
+  }
+
+  /** Waits until the model has reached this revision. */
+  public ScoreOptions withMinRevision(long revision) {
+    return new ScoreOptions(timeout, template.toBuilder().setMinRevision(revision).build());
+  }
+}
