@@ -1,0 +1,179 @@
+package conformance
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/code"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/sluice/sluice/client"
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+type goDriver struct {
+	client *client.Client
+	events *json.Encoder
+}
+
+func driveGoClient(commands io.Reader, events io.Writer) error {
+	d := goDriver{events: json.NewEncoder(events)}
+	defer d.close()
+	for decoder := json.NewDecoder(commands); decoder.More(); {
+		var c command
+		if err := decoder.Decode(&c); err != nil {
+			return err
+		}
+		run := d.call
+		if c.Op == "connect" {
+			run = d.connect
+		}
+		if err := run(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *goDriver) close() {
+	if d.client != nil {
+		d.client.Close()
+	}
+}
+
+func (d *goDriver) connect(c command) (err error) {
+	d.close()
+	options := []client.Option{client.WithToken(c.Token), client.WithRetry(time.Duration(c.RetryMs) * time.Millisecond)}
+	if c.TLS {
+		config, err := trusting(c.CA)
+		if err != nil {
+			return err
+		}
+		options = append(options, client.WithTLS(config))
+	}
+	d.client, err = client.New([]string{c.Address}, options...)
+	return err
+}
+
+func trusting(caFile string) (*tls.Config, error) {
+	if caFile == "" {
+		return &tls.Config{}, nil
+	}
+	pem, err := os.ReadFile(caFile)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(pem)
+	return &tls.Config{RootCAs: roots}, err
+}
+
+func (d *goDriver) call(c command) error {
+	input, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", c.Port))
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	var taken atomic.Int64
+	examples := func(yield func([]document.Example) bool) {
+		for decoder := json.NewDecoder(input); ; {
+			var it item
+			if decoder.Decode(&it) != nil {
+				return
+			}
+			taken.Add(1)
+			if !yield([]document.Example{it.example()}) {
+				return
+			}
+		}
+	}
+	ctx := context.Background()
+	if c.TimeoutMs > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(c.TimeoutMs)*time.Millisecond)
+		defer cancel()
+	}
+
+	var done outcome
+	if c.Op == "learn" {
+		err = d.learn(ctx, c, examples, &done)
+	} else {
+		err = d.score(ctx, c, examples)
+	}
+	done.Taken = int(taken.Load())
+	if err != nil {
+		done.Message = err.Error()
+		done.Error = code.Code(status.Code(wire.Status(err))).String()
+		if errors.Is(err, context.DeadlineExceeded) {
+			done.Error = code.Code_DEADLINE_EXCEEDED.String()
+		}
+		done.Unknown = document.CodeOf(err) == document.OutcomeUnknown
+	}
+	return d.events.Encode(event{Done: &done})
+}
+
+func (d *goDriver) learn(ctx context.Context, c command, examples iter.Seq[[]document.Example], done *outcome) error {
+	receipts := d.client.LearnStream(ctx, c.Model, examples, client.LearnOptions{Producer: c.Producer, Sequence: c.Sequence})
+	if c.Lone {
+		receipts = func(yield func(document.Receipt, error) bool) {
+			yield(d.client.Learn(ctx, c.Model, first(examples)))
+		}
+	}
+	index := 0 // Each batch holds one example.
+	for receipt, err := range receipts {
+		done.Learned += receipt.Learned
+		done.Duplicates += receipt.Duplicates
+		for _, each := range receipt.Rejected {
+			refusal := wire.ItemErrorToProto(each.Err)
+			err = errors.Join(err, d.events.Encode(event{Rejected: &rejection{index, refusal.Code.String(), refusal.Reason}}))
+		}
+		if err != nil {
+			return err
+		}
+		index++
+	}
+	return nil
+}
+
+func (d *goDriver) score(ctx context.Context, c command, examples iter.Seq[[]document.Example]) error {
+	if c.Lone {
+		prediction, err := d.client.Score(ctx, c.Model, first(examples).Document)
+		if err != nil {
+			return err
+		}
+		return d.emit(&prediction)
+	}
+	documents := func(yield func([]document.Document) bool) {
+		examples(func(batch []document.Example) bool { return yield([]document.Document{batch[0].Document}) })
+	}
+	for scores, err := range d.client.ScoreStream(ctx, c.Model, documents, client.ScoreOptions{Top: c.Top, Explain: c.Explain}) {
+		if err == nil {
+			err = d.emit(&scores.Predictions[0])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *goDriver) emit(prediction *document.Prediction) error {
+	data, err := protojson.Marshal(wire.PredictionToProto(prediction))
+	return errors.Join(err, d.events.Encode(event{Prediction: data}))
+}
+
+func first(examples iter.Seq[[]document.Example]) document.Example {
+	for batch := range examples {
+		return batch[0]
+	}
+	return document.Example{}
+}
