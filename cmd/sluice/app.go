@@ -20,7 +20,7 @@ type app struct {
 	token  string
 	json   bool
 
-	tls                   bool
+	tls, insecure         bool
 	tlsCA                 string
 	clientCert, clientKey string
 
@@ -40,6 +40,7 @@ func (a *app) register(root *cobra.Command) {
 	flags.StringVar(&a.tlsCA, "tls-ca", "", "trust the certificates in this PEM `FILE`; implies --tls")
 	flags.StringVar(&a.clientCert, "client-cert", "", "present the certificate in this PEM `FILE`; implies --tls")
 	flags.StringVar(&a.clientKey, "client-key", "", "the PEM `FILE` with the key of --client-cert")
+	flags.BoolVar(&a.insecure, "insecure", false, "send the token to another machine without TLS")
 	flags.StringArrayVar(&a.wordVectors, "word-vectors", nil, "offer the word vectors in a file as an embedding, as `NAME=PATH`")
 	flags.StringArrayVar(&a.encoders, "encoder", nil, "offer a /v1/embeddings server as an embedding, as `NAME=URL`")
 	_ = root.MarkPersistentFlagDirname("data")

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,34 @@ func newRootCommand(a *app) *cobra.Command {
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand(a))
 	}
+	root.InitDefaultCompletionCmd()
+	polish(root)
+	cobra.AddTemplateFunc("width", func() int { return cmp.Or(terminalWidth(os.Stdout), 120) })
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped width "))
 	return root
+}
+
+// polish lists each command's flags in their author's order, and has a group of
+// commands refuse an unknown one, where cobra would print help and succeed.
+func polish(parent *cobra.Command) {
+	parent.Flags().SortFlags = false
+	for _, cmd := range parent.Commands() {
+		polish(cmd)
+	}
+	if !parent.HasParent() || parent.Runnable() {
+		return
+	}
+	parent.Args = cobra.ArbitraryArgs
+	parent.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return parent.Help()
+		}
+		var names []string
+		for _, cmd := range parent.Commands() {
+			names = append(names, cmd.Name())
+		}
+		return fmt.Errorf("unknown command %q; %s takes one of %s", args[0], parent.CommandPath(), strings.Join(names, ", "))
+	}
 }
 
 // environmentAnnotation marks a command whose own flags, like the global ones,

@@ -85,6 +85,11 @@ func (s *settingsFlags) add(cmd *cobra.Command, f *pflag.FlagSet, choices map[st
 	}
 }
 
+// hide keeps the flags out of a help page that refers to create for them.
+func (s *settingsFlags) hide() {
+	s.flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "multi-label" })
+}
+
 // changed lists the settings flags that the user gave, each with its dashes.
 func (s *settingsFlags) changed() []string {
 	var names []string

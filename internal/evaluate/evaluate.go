@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/document/mail"
 	"github.com/sluice/sluice/internal/render"
 	"github.com/sluice/sluice/model"
 )
@@ -212,8 +213,12 @@ func (e *Evaluator) keepMistake(example *document.Example, p *document.Predictio
 	if at == keptMistakes {
 		return
 	}
+	doc := example.Document
+	if len(doc.Mail) > 0 {
+		mail.Fill(&doc)
+	}
 	m := Mistake{
-		Place: place(), ID: strings.Clone(example.ID), Text: render.Gist(&example.Document, excerptWidth),
+		Place: place(), ID: strings.Clone(example.ID), Text: render.Gist(&doc, excerptWidth),
 		Labels: []string{}, Predicted: strings.Clone(p.Label), Probability: p.Probability,
 	}
 	for _, l := range e.truth {

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/client"
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/document/embedding"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/suggest"
+)
+
+// backend opens the server or the data folder that the global flags name. It
+// stays open until the command ends.
+func (a *app) backend(ctx context.Context, access backend.Access) (*backend.Backend, error) {
+	b, err := a.openBackend(ctx, access)
+	if err == nil {
+		a.onClose(b.Close)
+	}
+	return b, err
+}
+
+func (a *app) openBackend(ctx context.Context, access backend.Access) (*backend.Backend, error) {
+	if a.server != "" {
+		c, err := a.client()
+		return backend.Remote(c), err
+	}
+	dir, err := a.dataDir()
+	if err != nil {
+		return nil, err
+	}
+	embeddings, err := a.embeddings()
+	if err != nil {
+		return nil, err
+	}
+	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	return backend.Folder(ctx, dir, access, embeddings, logger)
+}
+
+func (a *app) embeddings() (embedding.Sources, error) {
+	return embedding.Parse(a.wordVectors, a.encoders)
+}
+
+// client returns a client of --server, which may list replicas with commas.
+func (a *app) client() (*client.Client, error) {
+	var options []client.Option
+	if a.token != "" {
+		options = append(options, client.WithToken(a.token))
+	}
+	if a.insecure {
+		options = append(options, client.WithInsecure())
+	}
+	if a.tls || a.tlsCA != "" || a.clientCert != "" || a.clientKey != "" {
+		config, err := a.tlsConfig()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, client.WithTLS(config))
+	}
+	return client.New(strings.Split(a.server, ","), options...)
+}
+
+func (a *app) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{}
+	if a.tlsCA != "" {
+		pem, err := os.ReadFile(a.tlsCA)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--tls-ca: %s holds no PEM certificate", a.tlsCA)
+		}
+	}
+	if a.clientCert != "" || a.clientKey != "" {
+		pair, err := tls.LoadX509KeyPair(a.clientCert, a.clientKey)
+		if err != nil {
+			return nil, fmt.Errorf("--client-cert and --client-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// withModel makes the body of a command whose first argument is MODEL or
+// MODEL@NAME. It opens the backend, and answers an unknown name with a near one.
+func (a *app) withModel(access backend.Access, run func(cmd *cobra.Command, b *backend.Backend, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		b, err := a.backend(cmd.Context(), access)
+		if err != nil {
+			return err
+		}
+		if err = run(cmd, b, args); document.CodeOf(err) != document.NotFound {
+			return err
+		}
+		if looksLikeFile(args[0]) {
+			return fmt.Errorf("%w\n%s is a file, but the model's name comes first: %s", err, args[0], cmd.UseLine())
+		}
+		names := modelNames(cmd.Context(), b, args[0])
+		if near := suggest.Closest(args[0], names); near != "" && !slices.Contains(names, args[0]) {
+			return fmt.Errorf("%w\nDid you mean %s?", err, near)
+		}
+		return err
+	}
+}
+
+func looksLikeFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir() && strings.Contains(name, ".")
+}
+
+// modelNames lists the models or, if ref has an @, that model's versions. It
+// serves suggestions only, so a failure is an empty list.
+func modelNames(ctx context.Context, b *backend.Backend, ref string) (names []string) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if name, _, versioned := strings.Cut(ref, "@"); versioned {
+		described, _ := b.Models().GetModel(ctx, &sluicev1.GetModelRequest{Model: name})
+		for _, version := range described.GetModel().GetVersions() {
+			names = append(names, name+"@"+version.Name)
+		}
+		return names
+	}
+	list, _ := b.Models().ListModels(ctx, &sluicev1.ListModelsRequest{})
+	for _, m := range list.GetModels() {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// completeModel completes a first argument that names a model, and then files.
+func (a *app) completeModel(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return a.completeNames(cmd, typed), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeVersion completes a model and then one of its versions.
+func (a *app) completeVersion(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return a.completeModel(cmd, args, typed)
+	}
+	names := a.completeNames(cmd, args[0]+"@"+typed)
+	for i, name := range names {
+		_, names[i], _ = strings.Cut(name, "@")
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) completeNames(cmd *cobra.Command, typed string) []string {
+	if readEnvironment(cmd) != nil {
+		return nil
+	}
+	b, err := a.backend(cmd.Context(), backend.Read)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(modelNames(cmd.Context(), b, typed), func(name string) bool { return !strings.HasPrefix(name, typed) })
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/evaluate"
+	"github.com/sluice/sluice/internal/render"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+func init() { register(newEvalCommand) }
+
+type evalCommand struct {
+	*app
+	input               inputFlags
+	precision           float64
+	report, label, user string
+	skipped             int
+}
+
+func newEvalCommand(a *app) *cobra.Command {
+	c := &evalCommand{app: a}
+	cmd := &cobra.Command{
+		Use:     "eval MODEL[@NAME] FILE...",
+		Aliases: []string{"evaluate"}, SuggestFor: []string{"test", "validate", "report"},
+		Short: "Measure a model on labelled files that it has not learned",
+		Long: `Score labelled rows and compare the answers with their labels. The model does not
+change. Use rows that it has not learned, or the figures will flatter it.`,
+		Example: `  sluice eval tickets held-out.csv
+  sluice eval mail test.jsonl --precision 0.999 --report mail.html
+  sluice eval tickets@reviewed held-out.csv --json | jq .accuracy`,
+		GroupID:           groupClassify,
+		Args:              arguments(1, -1),
+		ValidArgsFunction: a.completeModel,
+		RunE:              a.withModel(backend.Read, c.run),
+	}
+	flags := cmd.Flags()
+	flags.Float64Var(&c.precision, "precision", 0.99, "find the thresholds at which this `SHARE` of the answers is right")
+	flags.StringVar(&c.report, "report", "", "also draw the results in `FILE.html`, one self-contained page")
+	flags.StringVar(&c.label, "label", "", "the right `LABEL` of every row")
+	flags.StringVar(&c.user, "user", "", "answer to the taste of this `USER`")
+	c.input.register(cmd)
+	return cmd
+}
+
+func (c *evalCommand) run(cmd *cobra.Command, b *backend.Backend, args []string) error {
+	if !(c.precision > 0 && c.precision <= 1) {
+		return errors.New("--precision is a share above 0 and at most 1, such as 0.95")
+	}
+	// A forgotten file name would make the data itself the report's target.
+	if lower := strings.ToLower(c.report); looksLikeFile(c.report) && !strings.HasSuffix(lower, ".html") && !strings.HasSuffix(lower, ".htm") {
+		return fmt.Errorf("--report would overwrite %s: name a file that ends in .html", c.report)
+	}
+	collectLessOften()
+	report, err := c.evaluate(cmd, b, args[0], args[1:])
+	if err != nil {
+		return err
+	}
+	if c.json {
+		err = render.WriteJSON(os.Stdout, struct {
+			Model string `json:"model"`
+			*evaluate.Report
+			Skipped int `json:"skipped"`
+		}{args[0], report, c.skipped})
+	} else {
+		err = report.WriteText(os.Stdout, args[0], terminalWidth(os.Stdout))
+	}
+	if err != nil || c.report == "" {
+		return err
+	}
+	source := "standard input"
+	if len(args) > 1 {
+		source = render.Excerpt(strings.Join(args[1:], ", "), 200)
+	}
+	if err := writeFile(c.report, func(w io.Writer) error { return report.WriteHTML(w, args[0], source) }); err != nil {
+		return err
+	}
+	notef("Wrote %s.", c.report)
+	return nil
+}
+
+func (c *evalCommand) evaluate(cmd *cobra.Command, b *backend.Backend, ref string, paths []string) (*evaluate.Report, error) {
+	described, err := b.Models().GetModel(cmd.Context(), &sluicev1.GetModelRequest{Model: ref})
+	if err != nil {
+		return nil, err
+	}
+	m := described.Model
+	if len(m.Labels) == 0 {
+		return nil, fmt.Errorf("%s has learned no labels yet: run 'sluice learn' first", ref)
+	}
+	reader, err := c.input.open(cmd, paths, dataset.Options{
+		Labelled: true, Label: c.label, MultiLabel: m.Settings.MultiLabel, Remembered: wire.ColumnsFromProto(m.Columns),
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	var labels []string
+	for _, label := range m.Labels {
+		labels = append(labels, label.Name)
+	}
+	evaluator := evaluate.New(labels, m.Settings.MultiLabel)
+	var firstRefused []error
+	stop := showReading("Scoring", reader)
+	err = b.ScoreAll(cmd.Context(), ref, document.ScoreOptions{Top: len(labels)}, forUser(c.user, reader.Next), func(s *backend.Scored) error {
+		for i := range s.Predictions {
+			p, row := &s.Predictions[i], s.First+i
+			if p.Err == nil {
+				example := document.Example{Document: s.Documents[i], Labels: s.Batch.Examples[row].Labels}
+				if err := evaluator.Add(&example, p, func() string { return s.Batch.Place(row).String() }); err != nil {
+					return err
+				}
+				continue
+			}
+			refused := &dataset.RowError{Place: s.Batch.Place(row), Err: p.Err}
+			if !c.input.skipInvalid {
+				return refused
+			}
+			if c.skipped++; c.skipped <= 10 {
+				firstRefused = append(firstRefused, refused)
+			}
+		}
+		return nil
+	})
+	stop()
+	noteRows("The model could not score", c.skipped, firstRefused)
+	c.skipped += noteSkipped(reader)
+	if err != nil {
+		return nil, err
+	}
+	report := evaluator.Report(c.precision)
+	if report.Examples == 0 {
+		return nil, errors.New("the input has no rows to evaluate")
+	}
+	if !c.json {
+		notef("Read %s.", reader.Describe())
+	}
+	return report, nil
+}

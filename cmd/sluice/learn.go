@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/ingest"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+func init() { register(newLearnCommand) }
+
+type learnCommand struct {
+	*app
+	input         inputFlags
+	pipeline      settingsFlags
+	rows          ingest.Options
+	labels, texts []string
+	resume, quiet bool
+}
+
+func newLearnCommand(a *app) *cobra.Command {
+	c := &learnCommand{app: a}
+	cmd := &cobra.Command{
+		Use:        "learn MODEL [FILE...]",
+		SuggestFor: []string{"train", "fit", "teach", "correct"},
+		Short:      "Teach a model from labelled files, creating it if it is new",
+		Long: `Teach a model from CSV, TSV, JSON, Parquet, fastText lines, mail or a folder per label.
+
+Files are checked whole before any row is learned, and learned in a shuffled order, so
+that a sorted file learns well. Standard input is learned in order, as it arrives.
+Learning a file again is a second pass over it. A new model takes the pipeline flags
+of 'sluice create', and is multi-label if the rows have lists of labels.`,
+		Example: `  sluice learn tickets tickets.csv
+  sluice learn tickets export.csv --label-column Team --text-column Subject --text-column Body
+  sluice learn mail --label spam junk.mbox
+  sluice learn tickets --correction --label billing --text "I was charged twice"
+  sluice learn tickets huge.jsonl.gz --resume`,
+		GroupID:           groupClassify,
+		Args:              arguments(1, -1),
+		ValidArgsFunction: a.completeModel,
+		RunE:              a.withModel(backend.Write, c.run),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&c.labels, "label", nil, "give every row this `LABEL`; with --text, repeat it for several")
+	flags.StringArrayVar(&c.texts, "text", nil, "learn this `TEXT` instead of a file; needs --label")
+	flags.StringVar(&c.rows.User, "user", "", "learn the rows as the taste of this `USER`")
+	flags.BoolVar(&c.rows.Correction, "correction", false, "overrule the model, so that these documents get their labels at once")
+	flags.BoolVar(&c.rows.InOrder, "in-order", false, "keep the files' order, as for events in time")
+	flags.BoolVar(&c.resume, "resume", false, "finish an interrupted run on the same files, learning no row twice")
+	flags.BoolVarP(&c.quiet, "quiet", "q", false, "print only errors and skipped rows")
+	c.input.register(cmd)
+	c.pipeline.registerLearner(cmd)
+	c.pipeline.register(cmd)
+	c.pipeline.hide()
+	return cmd
+}
+
+func (c *learnCommand) run(cmd *cobra.Command, b *backend.Backend, args []string) error {
+	name, paths := args[0], args[1:]
+	if err := c.checkArguments(name, paths); err != nil {
+		return err
+	}
+	collectLessOften()
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	chosen, err := c.pipeline.settings()
+	if err != nil {
+		return err
+	}
+	target, err := ingest.FindTarget(ctx, b, name, chosen)
+	if err != nil {
+		return err
+	}
+	if !target.Agrees() {
+		return fmt.Errorf("%s exists with other settings, and those are fixed: leave out %s, or learn into a new model", name, strings.Join(c.pipeline.changed(), " and "))
+	}
+	l := newLesson(c.app, &ingest.Run{Backend: b, Model: name, Target: target, Resume: c.resume, SkipRejected: c.input.skipInvalid})
+	l.quiet = c.quiet
+	if len(c.texts) > 0 {
+		l.rows, err = ingest.Given("--text", c.examples(), target, c.rows)
+	} else {
+		err = c.read(ctx, cmd, paths, l)
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nNothing was learned", err)
+	}
+	defer l.rows.Close()
+	return l.learn(ctx)
+}
+
+func (c *learnCommand) checkArguments(name string, paths []string) error {
+	switch {
+	case strings.Contains(name, "@"):
+		return errors.New("a version cannot learn: name the model alone, after 'sluice rollback' if need be")
+	case len(paths) == 0 && looksLikeFile(name):
+		return fmt.Errorf("%s is a file, but the model's name comes first: sluice learn MODEL %[1]s", name)
+	case len(c.texts) > 0 && len(paths) > 0:
+		return errors.New("give either --text or files, not both")
+	case len(c.texts) > 0 && len(c.labels) == 0:
+		return errors.New("--text needs the right answer: add --label")
+	case len(c.texts) > 0 && c.resume:
+		return errors.New("--resume is for files, not for --text")
+	case len(c.texts) == 0 && len(c.labels) > 1:
+		return errors.New("a file takes one --label; for a label per file, name each as LABEL=FILE")
+	case len(c.labels) == 1 && strings.TrimSpace(c.labels[0]) == "":
+		return errors.New("--label is blank")
+	}
+	return nil
+}
+
+func (c *learnCommand) examples() []document.Example {
+	examples := make([]document.Example, len(c.texts))
+	for i, text := range c.texts {
+		examples[i] = document.Labelled(text, c.labels...)
+	}
+	return examples
+}
+
+// read gives the lesson its rows: all of them checked, unless they are a stream.
+func (c *learnCommand) read(ctx context.Context, cmd *cobra.Command, paths []string, l *lesson) (err error) {
+	opts := optionsFor(l.Target)
+	if len(c.labels) > 0 {
+		opts.Label = c.labels[0]
+	}
+	if l.reader, err = c.input.open(cmd, paths, opts); err != nil {
+		return err
+	}
+	c.onClose(l.reader.Close)
+	if !l.reader.Stdin() {
+		return l.spool(ctx, c.rows)
+	}
+	if c.resume {
+		return errors.New("--resume is for files: standard input cannot be read again")
+	}
+	if l.rows, err = ingest.Stream(ctx, l.reader, l.Target, c.rows); err == nil {
+		l.notef("Reading %s.", l.reader.Describe())
+	}
+	return err
+}
+
+// optionsFor says how to read examples for a model.
+func optionsFor(target ingest.Target) dataset.Options {
+	return dataset.Options{
+		Labelled: true, MultiLabel: target.MultiLabel(), LabelLists: target.Existing == nil,
+		Remembered: wire.ColumnsFromProto(target.Existing.GetColumns()),
+	}
+}

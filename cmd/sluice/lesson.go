@@ -1,0 +1,195 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/ingest"
+	"github.com/sluice/sluice/internal/render"
+)
+
+// A lesson is a run of learning as the user sees it: its progress, its summary
+// and, if it fails, how far it got.
+type lesson struct {
+	*ingest.Run
+	json, quiet bool
+	started     time.Time
+	reader      *dataset.Reader // nil for --text
+	rows        *ingest.Rows
+}
+
+func newLesson(a *app, run *ingest.Run) *lesson {
+	return &lesson{Run: run, json: a.json, started: time.Now()}
+}
+
+func (l *lesson) notef(format string, args ...any) {
+	if !l.quiet && !l.json {
+		notef(format, args...)
+	}
+}
+
+func (l *lesson) spool(ctx context.Context, opts ingest.Options) (err error) {
+	stop := func() {}
+	if !l.quiet {
+		stop = showReading("Checking", l.reader)
+	}
+	l.rows, err = ingest.Spool(ctx, l.reader, l.Target, opts)
+	stop()
+	if err != nil {
+		noteSkipped(l.reader)
+		return err
+	}
+	l.notef("Read %s.", l.reader.Describe())
+	return nil
+}
+
+func (l *lesson) describe(ctx context.Context) (*sluicev1.Model, error) {
+	described, err := l.Backend.Models().GetModel(ctx, &sluicev1.GetModelRequest{Model: l.Model})
+	return described.GetModel(), err
+}
+
+func (l *lesson) learn(ctx context.Context) error {
+	stop := func() {}
+	if !l.quiet && l.reader != nil && !readsKeyboard(l.reader) {
+		stop = showProgress(func(elapsed time.Duration) string { return l.status(ctx, elapsed) })
+	}
+	err := l.Learn(ctx, l.rows)
+	stop()
+	skipped := l.noteLeftOut()
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, l.howFar(err))
+	}
+	if l.quiet && !l.json {
+		return nil
+	}
+	m, err := l.describe(context.WithoutCancel(ctx))
+	if err != nil {
+		return fmt.Errorf("all rows were learned, but the summary failed: %w", err)
+	}
+	if l.json {
+		return l.writeJSON(m, skipped)
+	}
+	l.summarise(m)
+	return nil
+}
+
+func (l *lesson) status(ctx context.Context, elapsed time.Duration) string {
+	sent, resumed := l.Progress()
+	status := "Learning " + render.Counted(sent, "row")
+	if l.rows.Count > 0 {
+		status = "Learning " + progressBar(sent-resumed, int64(l.rows.Count)-resumed, elapsed)
+	}
+	status += fmt.Sprintf(", %s a second", render.Count(int64(float64(sent-resumed)/elapsed.Seconds())))
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if m, err := l.describe(ctx); err == nil && m.Recent.GetExamples() > 0 {
+		status += ", accuracy " + accuracyOf(m.Recent)
+	}
+	return status
+}
+
+// noteLeftOut reports the rows that --skip-invalid let go, and counts them.
+func (l *lesson) noteLeftOut() (count int) {
+	if l.reader != nil {
+		count = noteSkipped(l.reader)
+	}
+	if l.SkipRejected {
+		noteRows("The model rejected", l.Rejected, l.FirstRejected)
+	}
+	return count + l.Rejected
+}
+
+func (l *lesson) howFar(err error) string {
+	sent, _ := l.Progress()
+	stopped := "Stopped after"
+	if code := document.CodeOf(err); code == document.Unavailable || code == document.OutcomeUnknown {
+		stopped = "Stopped after at least"
+	} else if sent == 0 {
+		return "Nothing was learned"
+	}
+	learned := int(sent) - l.Rejected
+	switch {
+	case l.rows.Resumable() && int(sent) < l.rows.Count:
+		return fmt.Sprintf("%s learning %s of %s. To finish, run the same command with --resume",
+			stopped, render.Count(learned), render.Counted(l.rows.Count, "row"))
+	case l.Last.Line > 0 && !l.rows.Resumable():
+		return fmt.Sprintf("%s learning %s, up to and including %s", stopped, render.Counted(learned, "row"), l.Last)
+	}
+	return fmt.Sprintf("%s learning %s", stopped, render.Counted(learned, "row"))
+}
+
+func (l *lesson) writeJSON(m *sluicev1.Model, skipped int) error {
+	_, resumed := l.Progress()
+	summary := map[string]any{
+		"model": l.Model, "created": l.Created, "learned": l.Learned(), "resumed": resumed, "skipped": skipped,
+		"seconds": time.Since(l.started).Seconds(), "columns": l.rows.Columns, "multi_label": l.rows.MultiLabel,
+		"examples": m.Examples, "labels": len(m.Labels), "revision": m.Revision,
+		"recent": render.Plain(m.Recent), "overall": render.Plain(m.Overall), "drifting": m.Drift.GetDrifting(),
+	}
+	return render.WriteJSON(os.Stdout, summary)
+}
+
+func (l *lesson) summarise(m *sluicev1.Model) {
+	_, resumed := l.Progress()
+	switch {
+	case resumed > 0 && l.Learned() == 0:
+		notef("An earlier run had finished all %s, so there was nothing to resume.", render.Counted(resumed, "row"))
+		return
+	case resumed > 0:
+		notef("Resumed after %s.", render.Counted(resumed, "row"))
+	case l.Abandoned > 0:
+		notef("An earlier run had stopped after %s of these. Without --resume, this was a whole new pass.", render.Counted(l.Abandoned, "row"))
+	}
+	state := l.Model + " now has"
+	if l.Created && l.rows.MultiLabel {
+		state = "The new multi-label model " + l.Model + " has"
+	} else if l.Created {
+		state = "The new model " + l.Model + " has"
+	}
+	notef("Learned %s in %s. %s %s and %s.", render.Counted(l.Learned(), "example"), render.Duration(time.Since(l.started)),
+		state, render.Counted(m.Examples, "example"), render.Counted(len(m.Labels), "label"))
+	if len(m.Labels) < 2 {
+		notef("Its answers stay unsure until it has learned a second label.")
+	} else if l.reader != nil && m.Recent.GetExamples() > 0 {
+		noteQuality(m)
+	}
+}
+
+func noteQuality(m *sluicev1.Model) {
+	commonest := slices.MaxFunc(m.Labels, func(a, b *sluicev1.Label) int { return cmp.Compare(a.Examples, b.Examples) })
+	notef("Scoring each example before it learned it, it got %s right lately and %s overall; always guessing %q would get %s.",
+		accuracyOf(m.Recent), accuracyOf(m.Overall), commonest.Name, render.Percent(float64(commonest.Examples)/float64(m.Examples)))
+	weakest := slices.MinFunc(m.Labels, func(a, b *sluicev1.Label) int { return cmp.Compare(a.Precision*a.Recall, b.Precision*b.Recall) })
+	notef("The weakest label is %q: %s precision and %s recall over %s.",
+		weakest.Name, render.Percent(weakest.Precision), render.Percent(weakest.Recall), render.Counted(weakest.Examples, "example"))
+	if m.Drift.GetDrifting() {
+		notef("The examples are %s.", describeDrift(m.Drift))
+	}
+}
+
+// noteSkipped reports the rows that a reader left out, and counts them.
+func noteSkipped(r *dataset.Reader) int {
+	count, first := r.Skipped()
+	noteRows("Skipped", count, first)
+	return count
+}
+
+func noteRows[E error](verb string, count int, first []E) {
+	if count == 0 {
+		return
+	}
+	notef("%s %s:", verb, render.Counted(count, "row"))
+	for _, err := range first {
+		notef("  %v", err)
+	}
+	if count > len(first) {
+		notef("  and %s more", render.Count(count-len(first)))
+	}
+}

@@ -1,0 +1,196 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/document/mail"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/render"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+func init() { register(newScoreCommand) }
+
+type scoreCommand struct {
+	*app
+	input  inputFlags
+	layout render.Layout
+	texts  []string
+	user   string
+	csv    bool
+}
+
+func newScoreCommand(a *app) *cobra.Command {
+	c := &scoreCommand{app: a}
+	cmd := &cobra.Command{
+		Use:        "score MODEL[@NAME] [FILE...]",
+		SuggestFor: []string{"predict", "classify", "explain"},
+		Short:      "Classify texts, files or a live pipe",
+		Long: `Classify each row, and print one result for it, in order. A row that cannot be scored
+gets an error in its place, and the command then fails once it has done the rest.
+Files are read with the columns that the model learned from.`,
+		Example: `  sluice score tickets --text "I was charged twice" --explain
+  sluice score tickets new.csv --csv --with-text > scored.csv
+  sluice score tickets new.jsonl --json --top 3
+  tail -f app.log | sluice score alerts`,
+		GroupID:           groupClassify,
+		Args:              arguments(1, -1),
+		ValidArgsFunction: a.completeModel,
+		RunE:              a.withModel(backend.Read, c.run),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&c.texts, "text", nil, "score this `TEXT` instead of a file; repeatable")
+	flags.IntVar(&c.layout.Top, "top", 0, "list the `N` likeliest labels")
+	flags.BoolVar(&c.layout.Explain, "explain", false, "mark the words that decided")
+	flags.StringVar(&c.user, "user", "", "answer to the taste of this `USER`")
+	flags.BoolVar(&c.csv, "csv", false, "print results as CSV")
+	flags.BoolVar(&c.layout.Text, "with-text", false, "add each document's text to JSON or CSV")
+	c.input.register(cmd)
+	return cmd
+}
+
+func (c *scoreCommand) run(cmd *cobra.Command, b *backend.Backend, args []string) error {
+	switch {
+	case c.csv && c.json:
+		return errors.New("give either --csv or --json, not both")
+	case c.layout.Top < 0:
+		return errors.New("--top cannot be negative")
+	case len(c.texts) > 0 && len(args) > 1:
+		return errors.New("give either --text or files, not both")
+	}
+	collectLessOften()
+	described, err := b.Models().GetModel(cmd.Context(), &sluicev1.GetModelRequest{Model: args[0]})
+	if err != nil {
+		return err
+	}
+	m := described.Model
+	c.layout.MultiLabel = m.Settings.MultiLabel
+	c.layout.Top = min(c.layout.Top, int(m.Settings.GetMaxLabels()))
+	if c.csv {
+		c.layout.Top = min(c.layout.Top, len(m.Labels))
+	}
+	source := textSource(c.texts)
+	if len(c.texts) == 0 {
+		reader, err := c.input.open(cmd, args[1:], dataset.Options{Remembered: wire.ColumnsFromProto(m.Columns)})
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		defer noteSkipped(reader)
+		source = announced(reader)
+	}
+	out := &results{format: c.format(), showsText: c.layout.Text || !(c.json || c.csv)}
+	if err := b.ScoreAll(cmd.Context(), args[0], c.layout.ScoreOptions, forUser(c.user, source), out.write); err != nil {
+		return err
+	}
+	return out.finish()
+}
+
+func (c *scoreCommand) format() render.Format {
+	switch width := terminalWidth(os.Stdout); {
+	case c.json:
+		return render.JSONLines{Layout: c.layout}
+	case c.csv:
+		return render.CSV{Layout: c.layout}
+	default:
+		colour := width > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		return &render.Columns{Layout: c.layout, Width: cmp.Or(width, 100), Heading: width > 0, Colour: colour}
+	}
+}
+
+func textSource(texts []string) backend.Source {
+	return func() (*dataset.Batch, error) {
+		if len(texts) == 0 {
+			return nil, io.EOF
+		}
+		examples := make([]document.Example, len(texts))
+		for i, text := range texts {
+			examples[i].Text = text
+		}
+		texts = nil
+		return dataset.BatchOf("--text", examples), nil
+	}
+}
+
+// announced tells a person at a terminal how the files are read, once that is known.
+func announced(r *dataset.Reader) backend.Source {
+	pending := terminalWidth(os.Stderr) > 0
+	return func() (*dataset.Batch, error) {
+		batch, err := r.Next()
+		if pending && err == nil {
+			notef("Reading %s.", r.Describe())
+		}
+		pending = false
+		return batch, err
+	}
+}
+
+// forUser makes every document of a source that user's, if one is named.
+func forUser(user string, source backend.Source) backend.Source {
+	if user == "" {
+		return source
+	}
+	return func() (*dataset.Batch, error) {
+		batch, err := source()
+		if err == nil {
+			for i := range batch.Examples {
+				batch.Examples[i].User = user
+			}
+		}
+		return batch, err
+	}
+}
+
+// results prints each run of predictions in one write, as soon as it is scored.
+type results struct {
+	format       render.Format
+	showsText    bool
+	buffer       []byte
+	rows, failed int
+	firstFailure error
+}
+
+func (r *results) write(s *backend.Scored) error {
+	if columns, ok := r.format.(*render.Columns); ok {
+		columns.Fit(s.Predictions)
+	}
+	r.buffer = r.buffer[:0]
+	if r.rows == 0 {
+		r.buffer = r.format.AppendHeader(r.buffer)
+	}
+	r.rows += len(s.Predictions)
+	for i := range s.Predictions {
+		doc, p := &s.Documents[i], &s.Predictions[i]
+		if p.Err != nil {
+			p.Err = document.Errorf(p.Err.Code, "%v: %s", s.Batch.Place(s.First+i), p.Err.Reason)
+			if r.failed++; r.failed == 1 {
+				r.firstFailure = p.Err
+			}
+		} else if r.showsText && len(doc.Mail) > 0 {
+			mail.Fill(doc) // a server decoded only its own copy
+		}
+		r.buffer = r.format.AppendRow(r.buffer, doc, p)
+	}
+	_, err := os.Stdout.Write(r.buffer)
+	return err
+}
+
+func (r *results) finish() error {
+	if r.failed > 0 {
+		return fmt.Errorf("%s of %s could not be scored; the first: %s", render.Count(r.failed), render.Counted(r.rows, "row"), r.firstFailure.Error())
+	}
+	if r.rows > 0 {
+		return nil
+	}
+	_, err := os.Stdout.Write(r.format.AppendHeader(nil))
+	return err
+}

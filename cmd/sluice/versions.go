@@ -1,0 +1,153 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/render"
+)
+
+func init() {
+	register(newTagCommand)
+	register(newRollbackCommand)
+	register(newExportCommand)
+	register(newImportCommand)
+}
+
+func newTagCommand(a *app) *cobra.Command {
+	var remove bool
+	cmd := &cobra.Command{
+		Use:        "tag MODEL NAME",
+		SuggestFor: []string{"untag", "snapshot", "checkpoint"},
+		Short:      "Keep a model's present state as a named version",
+		Long: `Keep a model's present state as a version. MODEL@NAME reads that version while the
+model goes on learning, and 'sluice rollback' returns to it.`,
+		Example: `  sluice tag tickets reviewed
+  sluice score tickets@reviewed --text "card declined"
+  sluice tag tickets reviewed --delete`,
+		GroupID:           groupModels,
+		Args:              arguments(2, 2),
+		ValidArgsFunction: a.completeVersion,
+		RunE: a.withModel(backend.Write, func(cmd *cobra.Command, b *backend.Backend, args []string) error {
+			if remove {
+				deleted, err := b.Models().DeleteTag(cmd.Context(), &sluicev1.DeleteTagRequest{Model: args[0], Name: args[1]})
+				if err != nil {
+					return withVersions(cmd, b, args[0], err)
+				}
+				return a.confirm(deleted, "Deleted %s@%s.", args[0], args[1])
+			}
+			tagged, err := b.Models().TagModel(cmd.Context(), &sluicev1.TagModelRequest{Model: args[0], Name: args[1]})
+			if err != nil {
+				return err
+			}
+			return a.confirm(tagged.Version, "Kept %s@%s, with %s.", args[0], args[1], render.Counted(tagged.Version.Examples, "example"))
+		}),
+	}
+	cmd.Flags().BoolVarP(&remove, "delete", "d", false, "delete the version instead")
+	return cmd
+}
+
+func newRollbackCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:        "rollback MODEL NAME",
+		SuggestFor: []string{"undo", "revert", "restore"},
+		Short:      "Return a model to one of its versions",
+		Long: `Return a model to a tagged or an automatic version; 'sluice info' lists them.
+The state that this replaces is kept as a version, so a rollback can be undone.`,
+		Example:           "  sluice rollback tickets reviewed",
+		GroupID:           groupModels,
+		Args:              arguments(2, 2),
+		ValidArgsFunction: a.completeVersion,
+		RunE: a.withModel(backend.Write, func(cmd *cobra.Command, b *backend.Backend, args []string) error {
+			done, err := b.Models().RollbackModel(cmd.Context(), &sluicev1.RollbackModelRequest{Model: args[0], Name: args[1]})
+			if err != nil {
+				return withVersions(cmd, b, args[0], err)
+			}
+			return a.confirm(done, "Rolled %s back to %s. To undo: sluice rollback %[1]s %[3]s", args[0], args[1], done.Undo)
+		}),
+	}
+}
+
+// withVersions adds a model's versions to the error for an unknown one.
+func withVersions(cmd *cobra.Command, b *backend.Backend, name string, err error) error {
+	if document.CodeOf(err) == document.NotFound {
+		if versions := modelNames(cmd.Context(), b, name+"@"); len(versions) > 0 {
+			return fmt.Errorf("%w\nThe versions are %s", err, strings.Join(versions, ", "))
+		}
+	}
+	return err
+}
+
+func newExportCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:        "export MODEL[@NAME] FILE",
+		SuggestFor: []string{"save", "backup"},
+		Short:      "Write a model to one file",
+		Long: `Write a model to one file, or with - to standard output. 'sluice import' reads it,
+and so does the Go package model. The file holds no document's text.`,
+		Example: `  sluice export tickets tickets.sluice
+  sluice export tickets@reviewed - | sluice import --server prod:7420 tickets -`,
+		GroupID:           groupModels,
+		Args:              arguments(2, 2),
+		ValidArgsFunction: a.completeModel,
+		RunE: a.withModel(backend.Read, func(cmd *cobra.Command, b *backend.Backend, args []string) error {
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			export := func(w io.Writer) error { return b.Export(ctx, args[0], w) }
+			switch {
+			case args[1] != "-":
+				if err := writeFile(args[1], export); err != nil {
+					return err
+				}
+				if a.json {
+					return render.WriteJSON(os.Stdout, map[string]string{"model": args[0], "file": args[1]})
+				}
+				notef("Wrote %s to %s.", args[0], args[1])
+				return nil
+			case term.IsTerminal(int(os.Stdout.Fd())):
+				return errors.New("a model is binary: name a file, or redirect standard output")
+			}
+			return export(os.Stdout)
+		}),
+	}
+}
+
+func newImportCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:        "import MODEL FILE",
+		SuggestFor: []string{"load"},
+		Short:      "Create or replace a model from an exported file",
+		Long: `Create a model from an exported file, or with - from standard input. If the model
+exists, the state that this replaces is kept as a version.`,
+		Example:           "  sluice import tickets tickets.sluice",
+		GroupID:           groupModels,
+		Args:              arguments(2, 2),
+		ValidArgsFunction: a.completeModel,
+		RunE: a.withModel(backend.Write, func(cmd *cobra.Command, b *backend.Backend, args []string) (err error) {
+			file := os.Stdin
+			if args[1] != "-" {
+				if file, err = os.Open(args[1]); err != nil {
+					return err
+				}
+				defer file.Close()
+			}
+			done, err := b.Import(cmd.Context(), args[0], file)
+			switch {
+			case err != nil:
+				return fmt.Errorf("importing %s: %w", file.Name(), err)
+			case done.Undo != "":
+				return a.confirm(done, "Replaced %s. To undo: sluice rollback %[1]s %s", args[0], done.Undo)
+			}
+			return a.confirm(done, "Imported %s.", args[0])
+		}),
+	}
+}
