@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	_ "embed"
-	"strings"
 	"time"
 
 	"github.com/sluice/sluice/bench/internal/lab"
@@ -54,16 +53,11 @@ func (b *bench) vectorizeRow(ctx context.Context, w lab.Workload, kind string) e
 	var features []document.Feature
 
 	best, err := lab.BestOfEach(*rounds,
-		// Only transform is timed, not starting Python or reading the file.
 		func() (time.Duration, error) {
 			if !tools.Has("sklearn") {
 				return 0, nil
 			}
-			seconds, _, err := lab.Output(ctx, *python, "-c", hashingVectorizer, kind, input)
-			if err != nil {
-				return 0, err
-			}
-			return time.ParseDuration(strings.TrimSpace(string(seconds)) + "s")
+			return lab.SelfTimed(ctx, *python, hashingVectorizer, kind, input)
 		},
 		func() (time.Duration, error) {
 			started := time.Now()

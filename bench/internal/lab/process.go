@@ -64,7 +64,7 @@ func run(ctx context.Context, stdout io.Writer, program string, args []string) (
 	close(exited)
 	usage := Usage{Wall: wall, CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), Peak: <-peak}
 	if err != nil {
-		return usage, fmt.Errorf("%s: %w\n%s", cmd, err, tail(stderr.Bytes()))
+		return usage, fmt.Errorf("%.200s: %w\n%s", cmd, err, tail(stderr.Bytes()))
 	}
 	return usage, nil
 }
@@ -113,4 +113,14 @@ func Time(f func() error) (time.Duration, error) {
 	started := time.Now()
 	err := f()
 	return time.Since(started), err
+}
+
+// SelfTimed runs a Python script that prints the seconds of the part that counts,
+// which leaves out starting Python and reading the input.
+func SelfTimed(ctx context.Context, python, script string, args ...string) (time.Duration, error) {
+	seconds, _, err := Output(ctx, python, append([]string{"-c", script}, args...)...)
+	if err != nil {
+		return 0, err
+	}
+	return time.ParseDuration(strings.TrimSpace(string(seconds)) + "s")
 }

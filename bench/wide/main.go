@@ -1,0 +1,113 @@
+// Command wide times each feature at one size and at ten times that size, to
+// find what is slow and what grows faster than its work. See bench/README.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/sluice/sluice/bench/internal/lab"
+	"github.com/sluice/sluice/internal/render"
+)
+
+var (
+	only   = flag.String("run", "", "measure only the cases that match this `regexp`")
+	rounds = flag.Int("rounds", 2, "how many runs to take the best of")
+	scale  = flag.Float64("scale", 1, "the `factor` on every size")
+	python = flag.String("python", "python3", "the Python `program` that has scikit-learn; empty to leave it out")
+)
+
+// A trial does its work at size n, and returns the time of the part that counts.
+type trial func(ctx context.Context, n int) (time.Duration, error)
+
+// A feature is one row of the table.
+type feature struct {
+	name string
+	// size is the smaller of the two, in units.
+	size int
+	unit string
+	run  trial
+	// documents says how many the trial handles at size n. The default is n.
+	documents func(n int) int
+	// once is for a trial that takes long to set up.
+	once bool
+}
+
+type bench struct {
+	*lab.Lab
+	workloads map[string]lab.Workload
+	// server has the model "sms", trained.
+	server *lab.Server
+	names  int
+}
+
+func main() {
+	lab.Main(func(ctx context.Context, l *lab.Lab) error {
+		wanted, err := regexp.Compile(*only)
+		if err != nil {
+			return err
+		}
+		b, err := newBench(ctx, l)
+		if err != nil {
+			return err
+		}
+		lab.Table("Each feature at two sizes. A cost of 10x is in step with the size",
+			"case", "size", "time", "documents a second", "time at 10x", "documents a second", "cost")
+		for _, f := range slices.Concat(b.serviceFeatures(), b.commandFeatures()) {
+			if !wanted.MatchString(f.name) {
+				continue
+			}
+			if err := f.measure(ctx); err != nil {
+				return fmt.Errorf("%s: %w", f.name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func newBench(ctx context.Context, l *lab.Lab) (b *bench, err error) {
+	b = &bench{Lab: l, workloads: map[string]lab.Workload{}}
+	for _, name := range []string{"sms", "agnews", "banking77", "news20-clean", "spamassassin"} {
+		if b.workloads[name], err = l.Workload(name, 1); err != nil {
+			return nil, err
+		}
+	}
+	if b.server, err = l.Serve(ctx, l.Path("served")); err != nil {
+		return nil, err
+	}
+	_, err = b.server.Client.Learn(ctx, "sms", b.workloads["sms"].Train...)
+	return b, err
+}
+
+func (b *bench) rows(workload string, n int) lab.Workload { return b.workloads[workload].Sized(n) }
+
+// newName returns a model's name that has not been used.
+func (b *bench) newName() string {
+	b.names++
+	return "m" + strconv.Itoa(b.names)
+}
+
+func (f feature) measure(ctx context.Context) error {
+	n, repeats := max(int(float64(f.size)**scale), 1), max(*rounds, 1)
+	if f.once {
+		repeats = 1
+	}
+	if f.documents == nil {
+		f.documents = func(n int) int { return n }
+	}
+	best, err := lab.BestOfEach(repeats,
+		func() (time.Duration, error) { return f.run(ctx, n) },
+		func() (time.Duration, error) { return f.run(ctx, 10*n) })
+	if err != nil {
+		return err
+	}
+	lab.Row(f.name, render.Count(n)+" "+f.unit,
+		lab.Span(best[0]), lab.Rate(f.documents(n), best[0]), lab.Span(best[1]), lab.Rate(f.documents(10*n), best[1]),
+		lab.Ratio(best[1].Seconds()/best[0].Seconds()))
+	return nil
+}
