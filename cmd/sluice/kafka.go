@@ -10,12 +10,18 @@ import (
 
 func init() { register(newKafkaCommand) }
 
-func newKafkaCommand(*app) *cobra.Command {
-	return &cobra.Command{
+func newKafkaCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "kafka",
 		Short:   "Score or learn the events of Kafka topics",
 		GroupID: groupOperate,
+		Example: `  sluice kafka learn spam --kafka localhost:9092 --from feedback
+  sluice kafka score spam --kafka localhost:9092 --from messages --to scored`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	cmd.AddCommand(newKafkaScoreCommand(a), newKafkaLearnCommand(a))
+	return cmd
 }
 
 // kafkaFlags say how to reach the brokers.

@@ -1,0 +1,210 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/client"
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/render"
+	"github.com/sluice/sluice/internal/wire"
+	"github.com/sluice/sluice/internal/worker"
+	"github.com/sluice/sluice/model"
+)
+
+// workerFlags are those of both kinds of worker.
+type workerFlags struct {
+	cluster kafkaFlags
+	input   inputFlags
+	format  string
+	given   worker.Options
+}
+
+func (w *workerFlags) register(cmd *cobra.Command, defaultGroup string) {
+	w.cluster.register(cmd)
+	w.input.registerColumns(cmd)
+	flags, o := cmd.Flags(), &w.given
+	flags.StringSliceVar(&o.From, "from", nil, "the `TOPICS` to read, separated by commas")
+	flags.StringVar(&o.Group, "group", "", "the consumer `GROUP` whose workers share the partitions (default: "+defaultGroup+")")
+	flags.StringVar(&o.DeadLetters, "dead-letters", "", "the `TOPIC` for events that cannot be used (default: GROUP.dead-letters)")
+	flags.StringVar(&w.format, "format", string(worker.JSON), "the `FORMAT` of an event: json, text, mail or protobuf")
+	flags.BoolVar(&o.FromEnd, "from-end", false, "have a new group skip the events that the topics already hold")
+	flags.BoolVar(&o.UntilEnd, "until-end", false, "stop once the group is past all that the topics hold now")
+	flags.StringVar(&o.Name, "worker-name", "", "a `NAME` that is unique in the group, under which a restart resumes without waiting")
+	flags.DurationVar(&o.Timeout, "worker-timeout", worker.DefaultTimeout, "how long the group waits for a silent worker")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"json", "text", "mail", "protobuf"}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRunE = func(*cobra.Command, []string) error { return w.check() }
+	flagsFromEnvironment(cmd)
+}
+
+func (w *workerFlags) check() error {
+	if _, err := w.cluster.config().Options(); err != nil {
+		return err
+	}
+	if len(w.given.From) == 0 {
+		return errors.New("name the topic to read with --from TOPIC")
+	}
+	if w.namesColumns() && !strings.EqualFold(w.format, string(worker.JSON)) {
+		return fmt.Errorf("columns and fields are parts of JSON events, and the format is %q", w.format)
+	}
+	return nil
+}
+
+func (w *workerFlags) namesColumns() bool { return !reflect.ValueOf(w.input.columns).IsZero() }
+
+// options completes the flags with what the model says, which may be nil.
+func (w *workerFlags) options(m *sluicev1.Model, defaultGroup string) worker.Options {
+	o := w.given
+	o.Cluster, o.Group = w.cluster.config(), cmp.Or(o.Group, defaultGroup)
+	o.DeadLetters = cmp.Or(o.DeadLetters, o.Group+".dead-letters")
+	o.Events = worker.Events{
+		Format:  worker.Format(strings.ToLower(w.format)),
+		Mapping: w.input.options(dataset.Options{Remembered: wire.ColumnsFromProto(m.GetColumns()), MultiLabel: m.GetSettings().GetMultiLabel()}),
+	}
+	o.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
+	return o
+}
+
+// runWorker runs until a signal, then reports what was committed.
+func (a *app) runWorker(cmd *cobra.Command, work func(context.Context) (worker.Totals, error)) error {
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	totals, err := work(ctx)
+	if err != nil && totals.Events == 0 {
+		return err
+	}
+	if a.json {
+		return errors.Join(err, render.WriteJSON(cmd.OutOrStdout(), totals))
+	}
+	summary := render.Counted(totals.Events, "event") + ", " + render.Counted(totals.DeadLetters, "dead letter")
+	if totals.Duplicates > 0 {
+		summary += ", " + render.Count(totals.Duplicates) + " already learned"
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), summary)
+	return err
+}
+
+func newKafkaScoreCommand(a *app) *cobra.Command {
+	var flags workerFlags
+	var output worker.Output
+	var routes []string
+	var top uint16
+	cmd := &cobra.Command{
+		Use:   "score MODEL --from TOPIC --to TOPIC",
+		Short: "Score each event of a topic into another topic, exactly once",
+		Long: `Score each event of a topic into another topic. An event keeps its key, payload
+and headers, and gains the headers sluice-label, sluice-probability, sluice-unsure
+and sluice-revision. Consumers with isolation.level=read_committed see it once.
+
+Start more workers with the same flags to share the partitions.`,
+		Example: `  sluice kafka score spam --kafka localhost:9092 --from messages --to scored
+  sluice kafka score spam --kafka localhost:9092 --from messages --to inbox --route spam=junk --unsure review
+  sluice kafka score spam --kafka localhost:9092 --from lines --format text --to scored --envelope`,
+		Args:              arguments(1, 1),
+		ValidArgsFunction: a.completeModel,
+	}
+	cmd.RunE = a.withModel(backend.Read, func(cmd *cobra.Command, b *backend.Backend, args []string) error {
+		if output.To == "" {
+			return errors.New("name the topic to write with --to TOPIC")
+		}
+		described, err := b.Models().GetModel(cmd.Context(), &sluicev1.GetModelRequest{Model: args[0]})
+		if err != nil {
+			return err
+		}
+		if output.Routes, err = parseRoutes(routes, described.Model); err != nil {
+			return err
+		}
+		// Without the version, so that moving to another does not score the topic again.
+		name, _, _ := strings.Cut(args[0], "@")
+		options := flags.options(described.Model, "sluice.score."+name+"."+output.To)
+		return a.runWorker(cmd, func(ctx context.Context) (worker.Totals, error) {
+			return worker.Score(ctx, options, output, func(ctx context.Context, docs []document.Document) ([]document.Prediction, uint64, error) {
+				scores, err := b.ScoreBatch(ctx, args[0], docs, client.ScoreOptions{Top: int(top)})
+				return scores.Predictions, scores.Revision, err
+			})
+		})
+	})
+	flags.register(cmd, "sluice.score.MODEL.TO")
+	cmd.Flags().StringVar(&output.To, "to", "", "the `TOPIC` for every scored event that is not routed elsewhere")
+	cmd.Flags().StringArrayVar(&routes, "route", nil, "send a label's events to a topic of their own, as `LABEL=TOPIC`; repeatable")
+	cmd.Flags().StringVar(&output.Unsure, "unsure", "", "the `TOPIC` for events that the model is unsure of (default: that of --to)")
+	cmd.Flags().BoolVar(&output.Envelope, "envelope", false, "write one JSON object with the event and its prediction, instead of adding headers")
+	cmd.Flags().Uint16Var(&top, "top", 0, "also list the `N` likeliest labels")
+	return cmd
+}
+
+func parseRoutes(entries []string, m *sluicev1.Model) (map[string]string, error) {
+	routes := map[string]string{}
+	for _, entry := range entries {
+		at := strings.LastIndexByte(entry, '=') // a label may hold one, a topic may not
+		if at <= 0 || at == len(entry)-1 {
+			return nil, fmt.Errorf("--route %s: write it as LABEL=TOPIC", entry)
+		}
+		label := model.LabelKey(entry[:at])
+		if _, taken := routes[label]; taken {
+			return nil, fmt.Errorf("--route: the label %q has two routes", label)
+		}
+		routes[label] = entry[at+1:]
+		if !slices.ContainsFunc(m.Labels, func(known *sluicev1.Label) bool { return model.LabelKey(known.Name) == label }) {
+			notef("The model has no label %q yet, so nothing goes to %s until it learns one.", entry[:at], routes[label])
+		}
+	}
+	return routes, nil
+}
+
+func newKafkaLearnCommand(a *app) *cobra.Command {
+	var flags workerFlags
+	var teaching worker.Teaching
+	cmd := &cobra.Command{
+		Use:   "learn MODEL --from TOPIC",
+		Short: "Learn each labelled event of a topic, exactly once",
+		Long: `Learn each labelled event of a topic, exactly once, in the order of its partition.
+
+Start more workers with the same flags and --server to share the partitions.`,
+		Example: `  sluice kafka learn spam --kafka localhost:9092 --from feedback
+  sluice kafka learn alerts --kafka localhost:9092 --from reviewed --label-column verdict --field http.status:category
+  sluice kafka learn spam --kafka localhost:9092 --from reported --format mail --label spam --correction`,
+		Args:              arguments(1, 1),
+		ValidArgsFunction: a.completeModel,
+	}
+	cmd.RunE = a.withModel(backend.Write, func(cmd *cobra.Command, b *backend.Backend, args []string) error {
+		name := args[0]
+		if strings.Contains(name, "@") {
+			return fmt.Errorf("%s is a saved version, which cannot learn: leave out the @ and its name", name)
+		}
+		described, err := b.Models().GetModel(cmd.Context(), &sluicev1.GetModelRequest{Model: name})
+		if err != nil && document.CodeOf(err) != document.NotFound {
+			return err
+		}
+		if flags.namesColumns() {
+			teaching.Remember = func(ctx context.Context, columns document.Columns) error {
+				_, err := b.Models().UpdateModel(ctx, &sluicev1.UpdateModelRequest{Model: name, Columns: wire.ColumnsToProto(columns)})
+				return err
+			}
+		}
+		options := flags.options(described.GetModel(), "sluice.learn."+name)
+		return a.runWorker(cmd, func(ctx context.Context) (worker.Totals, error) {
+			return worker.Learn(ctx, options, teaching, func(ctx context.Context, producer string, offsets []uint64, examples []document.Example) (document.Receipt, error) {
+				return b.LearnAt(ctx, name, producer, offsets, examples)
+			})
+		})
+	})
+	flags.register(cmd, "sluice.learn.MODEL")
+	cmd.Flags().StringVar(&teaching.Label, "label", "", "give every event this `LABEL`")
+	cmd.Flags().StringVar(&teaching.LabelHeader, "label-header", "", "take the label from the record header of this `NAME`")
+	cmd.Flags().BoolVar(&teaching.Correction, "correction", false, "learn every event as a correction, which takes effect at once")
+	cmd.MarkFlagsMutuallyExclusive("label", "label-header", "label-column")
+	return cmd
+}
