@@ -1,0 +1,114 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+func TestARequestThatWouldSwellIsRefusedBeforeDecoding(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{Memory: 64 << 20}, store.Limits{})
+	conn := f.dial(grpc.WithDefaultCallOptions(grpc.ForceCodecV2(wire.Codec{})))
+	const n = 200_000
+	fields := &sluicev1.Document{Fields: slices.Repeat([]*sluicev1.Field{{}}, n)}
+	for method, request := range map[string]wire.Message{
+		sluicev1.ClassifierService_ScoreBatch_FullMethodName: &sluicev1.ScoreRequest{Documents: slices.Repeat([]*sluicev1.Document{{}}, n)},
+		sluicev1.ClassifierService_LearnBatch_FullMethodName: &sluicev1.LearnRequest{Examples: []*sluicev1.Example{{Document: fields}}},
+		sluicev1.ModelService_UpdateModel_FullMethodName:     &sluicev1.UpdateModelRequest{RemoveLabels: make([]string, n)},
+	} {
+		err := conn.Invoke(t.Context(), method, &wire.Frame{Data: wire.Append(nil, request)}, new(wire.Frame))
+		wantStatus(t, err, codes.ResourceExhausted, "items, fields and labels")
+	}
+}
+
+func TestStreamsPastTheLimitAreRefused(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{MaxStreams: 5}, store.Limits{})
+	stub := f.classifier()
+	ctx, hangUp := context.WithCancel(t.Context())
+	for range 5 {
+		_, err := stub.Score(ctx)
+		noError(t, err)
+	}
+	eventually(t, "all are open", func() bool { return f.calls.count.Load() == 5 })
+	_, err := stub.ScoreBatch(t.Context(), &sluicev1.ScoreBatchRequest{Model: "m"})
+	wantStatus(t, err, codes.ResourceExhausted, "--max-streams")
+	_, err = grpc_health_v1.NewHealthClient(f.dial()).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})
+	noError(t, err)
+	hangUp()
+	eventually(t, "all are closed", func() bool { return f.calls.count.Load() == 0 })
+}
+
+func TestAClientThatNeverReadsIsHeldBack(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{Memory: 256 << 20}, store.Limits{})
+	f.teach("m")
+	stream, err := sluicev1.NewClassifierServiceClient(f.dial(grpc.WithStaticStreamWindowSize(64 << 10))).Score(t.Context())
+	noError(t, err)
+	doc := &sluicev1.Document{Id: strings.Repeat("i", 250)}
+	go func() {
+		request := &sluicev1.ScoreRequest{Model: "m", Documents: slices.Repeat([]*sluicev1.Document{doc}, 200)}
+		for err := error(nil); err == nil; {
+			err = stream.Send(request)
+		}
+	}()
+	eventually(t, "the stream's window is full", func() bool { return f.memory.held.Load() > streamWindow/2 })
+	for other, i := f.connect(), 0; i < 200; i++ {
+		_, err = other.Score(t.Context(), "m", document.Document{Text: "free"})
+		noError(t, err)
+	}
+	if held, shed := f.memory.held.Load(), f.memory.shed.Load(); held > 2*streamWindow+pipelineBytes || shed > 0 {
+		t.Errorf("the server holds %d bytes, and has closed %d connections", held, shed)
+	}
+}
+
+func TestARequestCountsBeforeItHasArrivedWhole(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{Memory: 16 << 20}, store.Limits{})
+	f.teach("m")
+	other := f.connect()
+	_, err := other.Score(t.Context(), "m", document.Document{})
+	noError(t, err)
+	mail := &sluicev1.Document{Content: &sluicev1.Document_Mail{Mail: bytes.Repeat([]byte("x"), 20<<20)}}
+	_, err = f.classifier().ScoreBatch(t.Context(), &sluicev1.ScoreBatchRequest{Model: "m", Documents: []*sluicev1.Document{mail}})
+	wantStatus(t, err, codes.Unavailable, "")
+	_, err = other.Score(t.Context(), "m", document.Document{})
+	if shed := f.memory.shed.Load(); err != nil || shed != 1 {
+		t.Errorf("%d connections were closed, and the other got %v", shed, err)
+	}
+}
+
+func TestTheOldestLargeRequestIsSpared(t *testing.T) {
+	l := newLedger(200<<20, 64<<20, slog.New(slog.DiscardHandler))
+	receiving := func(bytes int64) *account {
+		conn, _ := net.Pipe()
+		a := &account{Conn: conn, ledger: l}
+		l.accounts[a] = struct{}{}
+		a.change(func() { a.unread += bytes })
+		return a
+	}
+	light, oldest, second := receiving(1<<10), receiving(50<<20), receiving(40<<20)
+	oldest.heavySince = oldest.heavySince.Add(-seniority / 100)
+	third := receiving(20 << 20)
+	if light.closed || oldest.closed || !second.closed || third.closed {
+		t.Fatal("the heaviest but the oldest should have been closed")
+	}
+	oldest.heavySince = oldest.heavySince.Add(-seniority)
+	if fourth := receiving(35 << 20); !oldest.closed || third.closed || fourth.closed || l.held.Load() != 55<<20+1<<10 {
+		t.Error("a stalled request should lose its place")
+	}
+}
