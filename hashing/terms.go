@@ -65,6 +65,15 @@ func (f *Featurizer) Tokens(text string) []Token {
 	return tokens
 }
 
+// EstimateTerms says, from sizes alone, about how many terms doc could have at worst.
+// Prose has far fewer; only characters that NFKC spells out as words can give more.
+func (f *Featurizer) EstimateTerms(doc *document.Document) int {
+	c := &f.config
+	lengths := func(r Range) int { return r.Max - r.Min + count(r.Max > 0) }
+	fromBytes := textBytes(doc) * (lengths(c.NGrams) + 1 + 3*lengths(c.CharNGrams)) / 2
+	return fromBytes + len(doc.Fields)*(1+2*len(binShifts)) + len(c.Crosses)*crossValues*crossValues
+}
+
 // Terms lists every occurrence of every feature of doc. The values of a bucket's
 // terms add up to what Append gives it. It is several times slower than Append.
 func (f *Featurizer) Terms(doc *document.Document) []Term {

@@ -94,6 +94,7 @@ func New(st *store.Store, options Options) *Server {
 func (s *Server) register(r registrar) {
 	r.RegisterService(&classifierService, s)
 	sluicev1.RegisterModelServiceServer(r, &modelService{store: s.store, limits: s.limits, scored: &s.metrics.scoredByModel})
+	sluicev1.RegisterTextServiceServer(r, &textService{store: s.store, limits: s.limits})
 	grpc_health_v1.RegisterHealthServer(r, s.health)
 	reflection.Register(r)
 }

@@ -54,9 +54,9 @@ func putValue(out []byte, x float32, table *[10000]uint32) int {
 	return len(strconv.AppendFloat(out[:0], float64(x), 'g', -1, 32))
 }
 
-// AppendSVMLight appends " INDEX:VALUE" for each feature. Indexes start at 1, as the
+// appendPairs appends " INDEX:VALUE" for each feature. Indexes start at 1, as the
 // format demands, and the dense features follow the table's last bucket.
-func AppendSVMLight(dst []byte, sparse []document.Feature, dense []float32, buckets int) []byte {
+func appendPairs(dst []byte, sparse []document.Feature, dense []float32, buckets int) []byte {
 	for i, value := range dense {
 		if value != 0 {
 			sparse = append(sparse, document.Feature{Bucket: uint32(buckets + i), Value: value})

@@ -2,10 +2,7 @@ package corpus
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 )
 
 // An Index finds the points nearest to another, exactly. A search visits only the
@@ -190,19 +187,4 @@ func Agreement(neighbors [][]Neighbor, labels [][]string) (share float64, pairs 
 		}
 	}
 	return float64(agreed) / float64(max(pairs, 1)), pairs
-}
-
-// inParallel does jobs 0 to n-1 on every core, each with the function that it gets from worker.
-func inParallel(n int, worker func() func(job int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), n) {
-		group.Go(func() {
-			do := worker()
-			for job := next.Add(1) - 1; job < int64(n); job = next.Add(1) - 1 {
-				do(int(job))
-			}
-		})
-	}
-	group.Wait()
 }

@@ -1,0 +1,124 @@
+package corpus
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/model"
+)
+
+func TestIndexAgreesWithComparingEveryPair(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		bits, dimensions := rapid.SampledFrom([]int{3, 12, 20}).Draw(t, "bits"), rapid.IntRange(0, 6).Draw(t, "dimensions")
+		p := counts(t, func(s *model.Settings) { *s = model.Defaults(); s.Hashing.Bits = bits })
+		docs := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) document.Document {
+			n := dimensions * rapid.IntRange(0, 1).Draw(t, "has a vector")
+			return document.Document{
+				Text:   rapid.StringMatching(`([a-f] ){0,12}`).Draw(t, "text"),
+				Vector: rapid.SliceOfN(rapid.Float32Range(-2, 2), n, n).Draw(t, "vector"),
+			}
+		}), 0, 20).Draw(t, "documents")
+		for i := range docs {
+			p.Count(&docs[i])
+		}
+		var points []Point
+		for i := range docs {
+			points = append(points, p.Point(&docs[i]))
+			if !slices.IsSortedFunc(points[i].sparse, func(a, b document.Feature) int { return cmp.Compare(a.Bucket, b.Bucket) }) {
+				t.Fatalf("unsorted: %v", points[i])
+			}
+		}
+		index, err := NewIndex(p, points)
+		if err != nil {
+			t.Fatal(err)
+		}
+		k := rapid.IntRange(1, 4).Draw(t, "k")
+		for i, neighbors := range index.All(k) {
+			cosines := make([]float64, len(points)+k)
+			for j := range points {
+				if j != i {
+					cosines[j], _ = Cosine(points[i], points[j])
+				}
+			}
+			ranked := slices.Sorted(slices.Values(cosines))
+			slices.Reverse(ranked)
+			for rank := range k {
+				var got Neighbor
+				if rank < len(neighbors) {
+					got = neighbors[rank]
+				}
+				if math.Abs(got.Cosine-ranked[rank]) > 1e-5 || rank < len(neighbors) && math.Abs(got.Cosine-cosines[got.Index]) > 1e-5 {
+					t.Fatalf("%d has the neighbours %v, but the cosines %v", i, neighbors, cosines)
+				}
+			}
+		}
+	})
+}
+
+func TestNumbersSurviveBeingWritten(t *testing.T) {
+	values := rapid.OneOf(rapid.Float32Range(-1, 1), rapid.Float32Range(-1e15, 1e15), rapid.SampledFrom([]float32{0, 1, -3, 0.001, 0.5, 0.99999994, 9999999, 1e7}))
+	rapid.Check(t, func(t *rapid.T) {
+		f := document.Feature{Bucket: rapid.Uint32Max(1<<26).Draw(t, "bucket"), Value: values.Draw(t, "value")}
+		same := func(x float32) bool { return math.Abs(float64(x-f.Value)) <= 1e-5*math.Abs(float64(f.Value)) }
+		var index uint32
+		var value float32
+		line := appendPairs(nil, []document.Feature{f}, nil, 0)
+		if _, err := fmt.Sscanf(string(line), " %d:%g", &index, &value); err != nil || index != f.Bucket+1 || !same(value) {
+			t.Fatalf("%v became %s", f, line)
+		}
+		var got struct {
+			Buckets       []uint32
+			Values, Dense []float32
+		}
+		line = append(AppendJSON([]byte("{"), []document.Feature{f, f}, []float32{f.Value}), '}')
+		if err := json.Unmarshal(line, &got); err != nil || got.Buckets[1] != f.Bucket || !same(got.Values[1]) || !same(got.Dense[0]) {
+			t.Fatalf("%v became %s", f, line)
+		}
+	})
+}
+
+func TestZipfSlope(t *testing.T) {
+	var text strings.Builder
+	for rank := 1; rank <= 50; rank++ {
+		text.WriteString(strings.Repeat(fmt.Sprint("w", rank, " "), 5000/rank))
+	}
+	near(t, "the slope", census(counts(t), []document.Example{document.Labelled(text.String())}).Stats(1).ZipfSlope, -1, 0.005)
+}
+
+func TestInOrderKeepsOrderAndStopsAtTheFirstError(t *testing.T) {
+	failure := errors.New("failure")
+	for stage, want := range map[string]error{"none": nil, "next": failure, "work": failure, "emit": failure} {
+		failsAt := func(here string, n int) error {
+			if here == stage && n >= 500 {
+				return failure
+			}
+			return nil
+		}
+		given, emitted := -1, 0
+		err := InOrder(func() (int, error) {
+			if given++; stage == "none" && given >= 500 {
+				return 0, io.EOF
+			}
+			return given, failsAt("next", given)
+		}, func(n int) (int, error) { return n, failsAt("work", n) }, func(n int) error {
+			if err := failsAt("emit", n); err != nil || n != emitted {
+				return cmp.Or(err, fmt.Errorf("got %d, want %d", n, emitted))
+			}
+			emitted++
+			return nil
+		})
+		if !errors.Is(err, want) || emitted != 500 {
+			t.Errorf("failing at %s gives %v after %d", stage, err, emitted)
+		}
+	}
+}
