@@ -1,0 +1,173 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/corpus"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/render"
+)
+
+func init() { register(newVectorizeCommand) }
+
+type vectorizeCommand struct {
+	textTool
+	terms  bool
+	labels []string
+	output string
+
+	mu         sync.Mutex // guards the next two while the files are read
+	seen       corpus.Labels
+	multiLabel bool
+}
+
+func newVectorizeCommand(a *app) *cobra.Command {
+	c := &vectorizeCommand{textTool: textTool{app: a}}
+	cmd := &cobra.Command{
+		Use:   "vectorize [FILE...]",
+		Short: "Turn documents into sparse vectors",
+		Long: `Write each row's weighted sparse vector, in the svmlight format or as JSON Lines.
+IDF, min-df and max-df count the files' own documents or, with --model, the model's.
+
+In svmlight, an index is the bucket plus one, and dense features follow the last bucket.
+Labels that are not numbers are numbered from 0: as in --labels, or else the model's or the
+files' own in sorted order.`,
+		Example: `  sluice vectorize tickets.csv --preset tfidf --output tickets.svm
+  sluice vectorize new.csv --model tickets --json
+  echo "The cat sat" | sluice vectorize --terms`,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&c.terms, "terms", false, "show each document's terms: as a table, or within --json")
+	flags.StringSliceVar(&c.labels, "labels", nil, "number these `LABELS` from 0 in svmlight, so that files agree")
+	flags.StringVarP(&c.output, "output", "o", "", "write to `FILE` instead of standard output")
+	c.register(cmd)
+	c.input.register(cmd)
+	return cmd
+}
+
+func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
+	if len(c.labels) > 0 && (c.json || c.terms) {
+		return errors.New("--labels numbers the labels of svmlight; leave it out with --json or --terms")
+	}
+	rows, err := c.read(cmd, paths, c.count)
+	if err != nil {
+		return err
+	}
+	embed, err := c.embedder(cmd.Context())
+	if err != nil {
+		return err
+	}
+	format, err := c.format()
+	if err != nil {
+		return err
+	}
+	buffers := sync.Pool{New: func() any { return new([]byte) }}
+	write := func(w io.Writer) error {
+		return corpus.InOrder(rows.Next, func(batch *dataset.Batch) (*[]byte, error) {
+			defer batch.Release()
+			if err := embed(batch.Examples); err != nil {
+				return nil, err
+			}
+			out := buffers.Get().(*[]byte)
+			*out = (*out)[:0]
+			var vector []document.Feature
+			for i := range batch.Examples {
+				vector = c.pipeline.Vector(vector[:0], &batch.Examples[i].Document)
+				*out = format(*out, &batch.Examples[i], vector)
+			}
+			return out, nil
+		}, func(out *[]byte) error {
+			defer buffers.Put(out)
+			_, err := w.Write(*out)
+			return err
+		})
+	}
+	if c.output == "" || c.output == "-" {
+		return write(os.Stdout)
+	}
+	return writeFile(c.output, write)
+}
+
+func (c *vectorizeCommand) count(example *document.Example) {
+	c.pipeline.Count(&example.Document)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, label := range example.Labels {
+		c.seen.Add(label)
+	}
+	c.multiLabel = c.multiLabel || len(example.Labels) > 1
+}
+
+func (c *vectorizeCommand) format() (func([]byte, *document.Example, []document.Feature) []byte, error) {
+	switch {
+	case c.json:
+		return c.appendJSON, nil
+	case c.terms:
+		return c.appendTable, nil
+	}
+	order := c.labels
+	if m := c.pipeline.Model; m != nil && order == nil {
+		var known corpus.Labels
+		for _, label := range m.Info().Labels {
+			known.Add(label.Name)
+		}
+		order = known.Order()
+	}
+	svm, err := corpus.NewSVMLight(c.pipeline, &c.seen, order, c.multiLabel)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.seen.Names) > 0 && len(svm.Names) > 0 && c.labels == nil {
+		numbered := slices.Clone(svm.Names)
+		for i, name := range numbered {
+			numbered[i] = fmt.Sprintf("%d=%s", i, name)
+		}
+		notef("Labels: %s", strings.Join(numbered, " "))
+	}
+	return svm.AppendLine, nil
+}
+
+func (c *vectorizeCommand) appendJSON(dst []byte, example *document.Example, vector []document.Feature) []byte {
+	dst = append(dst, '{')
+	if example.ID != "" {
+		dst = append(render.AppendJSONString(append(dst, `"id":`...), example.ID), ',')
+	}
+	if c.multiLabel {
+		dst = append(appendJSONValue(append(dst, `"labels":`...), append([]string{}, example.Labels...)), ',')
+	} else if len(example.Labels) > 0 {
+		dst = append(render.AppendJSONString(append(dst, `"label":`...), example.Labels[0]), ',')
+	}
+	dst = corpus.AppendJSON(dst, vector, example.Vector)
+	if c.terms {
+		dst = appendJSONValue(append(dst, `,"terms":`...), c.pipeline.Terms(&example.Document, vector))
+	}
+	return append(dst, "}\n"...)
+}
+
+// appendJSONValue is for values that hold only strings and finite numbers, which cannot fail.
+func appendJSONValue(dst []byte, v any) []byte {
+	buffer := bytes.NewBuffer(dst)
+	_ = render.WriteJSON(buffer, v)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+func (c *vectorizeCommand) appendTable(dst []byte, example *document.Example, vector []document.Feature) []byte {
+	table := render.NewTable("term", "kind", ">count", ">bucket", ">value")
+	for _, t := range c.pipeline.Terms(&example.Document, vector) {
+		table.Row(corpus.Show(t.Text, t.Kind, t.Field), t.Kind, strconv.Itoa(t.Count), fmt.Sprint(t.Bucket), fmt.Sprintf("%.4f", t.Value))
+	}
+	dst = render.AppendGist(append(dst, "# "...), &example.Document, 98)
+	return fmt.Appendf(dst, "\n%s\n", table)
+}

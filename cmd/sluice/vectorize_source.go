@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/document/mail"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
+	"github.com/sluice/sluice/internal/backend"
+	"github.com/sluice/sluice/internal/corpus"
+	"github.com/sluice/sluice/internal/dataset"
+	"github.com/sluice/sluice/internal/settings"
+	"github.com/sluice/sluice/internal/wire"
+)
+
+// A textTool is what vectorize, similarity, neighbors and stats have in common: a
+// pipeline, from flags or from a model, and files to put through it.
+type textTool struct {
+	*app
+	settings settingsFlags
+	input    inputFlags
+	model    string
+
+	pipeline *corpus.Pipeline
+	service  func() (*backend.Backend, error)
+}
+
+func (t *textTool) register(cmd *cobra.Command) {
+	cmd.GroupID = groupText
+	cmd.Flags().StringVar(&t.model, "model", "", "use the settings and document counts of `MODEL[@NAME]`")
+	_ = cmd.RegisterFlagCompletionFunc("model", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return t.completeModel(cmd, nil, typed)
+	})
+	t.settings.register(cmd)
+	t.service = sync.OnceValues(func() (*backend.Backend, error) { return t.backend(cmd.Context(), backend.Read) })
+}
+
+// given returns the settings in the flags, or nil with --model.
+func (t *textTool) given() (*sluicev1.Settings, error) {
+	if t.model == "" {
+		return t.settings.settings()
+	}
+	if changed := t.settings.changed(); len(changed) > 0 {
+		return nil, fmt.Errorf("a model has its own settings; leave out either --model or %s", strings.Join(changed, " "))
+	}
+	return nil, nil
+}
+
+func (t *textTool) openPipeline(ctx context.Context) error {
+	given, err := t.given()
+	if err != nil {
+		return err
+	}
+	if given != nil {
+		s, err := settings.FromProto(given)
+		if err == nil {
+			t.pipeline, err = corpus.New(s)
+		}
+		return err
+	}
+	b, err := t.service()
+	if err != nil {
+		return err
+	}
+	m, err := b.Model(ctx, t.model)
+	if err == nil {
+		t.pipeline = corpus.Of(m)
+	}
+	return err
+}
+
+// read checks every row of the files, and shows it to visit on some goroutine, before
+// any result is written. So IDF is known by then, and a refused file gives no output.
+func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document.Example)) (*dataset.Spooled, error) {
+	if err := t.openPipeline(cmd.Context()); err != nil {
+		return nil, err
+	}
+	collectLessOften()
+	options := dataset.Options{LabelOptional: true, MultiLabel: true}
+	if m := t.pipeline.Model; m != nil {
+		options.Remembered = m.Info().Columns
+	}
+	reader, err := t.input.open(cmd, paths, options)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	rows, err := dataset.Spool(cmd.Context(), reader, dataset.SpoolOptions{Check: func(example *document.Example) error {
+		if err := corpus.CheckDense(example.Vector); err != nil {
+			return err
+		}
+		if example.Mail != nil {
+			mail.Fill(&example.Document)
+		}
+		visit(example)
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if t.onClose(rows.Close); terminalWidth(os.Stderr) > 0 && rows.Rows() > 0 {
+		notef("Read %s.", reader.Describe())
+	}
+	noteSkipped(reader)
+	return rows, nil
+}
+
+// An embedder gives examples the dense vectors that the pipeline asks for, if any.
+type embedder func([]document.Example) error
+
+func (t *textTool) embedder(ctx context.Context) (embedder, error) {
+	wanted := t.pipeline.Settings.Embedding
+	if wanted.Source == "" {
+		return func([]document.Example) error { return nil }, nil
+	}
+	sources, err := t.embeddings()
+	if err != nil {
+		return nil, err
+	}
+	source, ok := sources[wanted.Source]
+	if !ok {
+		return func(examples []document.Example) error { return t.embedByService(ctx, examples) }, nil
+	}
+	if wanted.Fingerprint == "" {
+		if wanted.Fingerprint, err = source.Fingerprint(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return func(examples []document.Example) error {
+		docs := make([]*document.Document, len(examples))
+		for i := range examples {
+			docs[i] = &examples[i].Document
+		}
+		return source.Fill(ctx, wanted.Fingerprint, docs)
+	}, nil
+}
+
+// embedByService asks for vectors from a source that only the server has.
+func (t *textTool) embedByService(ctx context.Context, examples []document.Example) error {
+	b, err := t.service()
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(examples, 256) {
+		request := &sluicev1.VectorizeRequest{Model: t.model}
+		if t.model == "" {
+			request.Settings = &sluicev1.Settings{Embedding: t.pipeline.Settings.Embedding.Source, Ngrams: &sluicev1.Range{}}
+		}
+		for i := range some {
+			request.Documents = append(request.Documents, wire.DocumentToProto(&some[i].Document))
+		}
+		response, err := b.Text().Vectorize(ctx, request)
+		if err != nil {
+			return err
+		}
+		for i, vector := range response.Vectors {
+			if vector.Error != nil {
+				return errors.New(vector.Error.Reason)
+			}
+			some[i].Vector = vector.Dense
+		}
+	}
+	return nil
+}
