@@ -90,7 +90,7 @@ test("a newcomer makes a demo model, scores a text and corrects it by keyboard",
   await page.locator(".editor mark.for", { hasText: "parcel" }).waitFor();
   await checkAccessibility(page);
 
-  await page.getByRole("button", { name: "Correct to billing" }).press("Enter");
+  await page.getByRole("button", { name: "Relabel as billing" }).press("Enter");
   await verdictIs(page, "billing");
   assert.equal(await page.evaluate(() => document.activeElement?.ariaLabel), "Confirm billing");
   assert.equal((await server.call("models/demo-tickets")).model.corrections, "1");
@@ -206,7 +206,7 @@ test("a server with tokens gets a prompt, and a role's limits are shown", async 
   await page.getByLabel("Token").fill("reader-0123456789abcdef");
   await press(page, "Sign in");
   await page.getByLabel("Text to score").fill("yes");
-  await press(page, "Correct to b");
+  await press(page, "Relabel as b");
   await page.locator(".notice.bad", { hasText: "learn" }).waitFor();
   await press(page, "Sign out");
   await page.getByRole("dialog", { name: "Sign in" }).waitFor();

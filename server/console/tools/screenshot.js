@@ -14,7 +14,9 @@ try {
   await page.goto(`${server.url}#/models/tickets`);
   await page
     .getByLabel("Text to score")
-    .fill("Hi, the courier lost my parcel, and now there is an extra fee on the invoice. Can you help?");
+    .fill(
+      "Tracking shows nothing and I think the courier lost my parcel. Ship a replacement today, or refund the invoice.",
+    );
   for (let done = 0; done < tickets.length; done += BATCH) {
     const examples = tickets.slice(done, done + BATCH);
     await server.call("models/tickets:learn", { examples });

@@ -17,7 +17,7 @@ export function verdict({ label, labels, unsure, evidence }, multiLabel) {
     names.map((name) => h("strong", {}, quoted(name))),
     names.length === 0 && h("strong", {}, "No label applies"),
     unsure && badge("unsure", "warn"),
-    h("span", { class: "hint" }, `has seen ${percent(evidence)} of these features`),
+    h("span", { class: "hint" }, `The model has seen ${percent(evidence)} of these features.`),
   ];
 }
 
@@ -25,7 +25,7 @@ export function verdict({ label, labels, unsure, evidence }, multiLabel) {
 export function probabilities({ label: best, labels, scores }, multiLabel, choose) {
   return scores.map(({ label, probability }) => {
     const applies = multiLabel ? labels.includes(label) : label === best;
-    const [ifApplies, ifNot] = multiLabel ? ["Remove", "Add"] : ["Confirm", "Correct to"];
+    const [ifApplies, ifNot] = multiLabel ? ["Remove", "Add"] : ["Confirm", "Relabel as"];
     const action = applies ? ifApplies : ifNot;
     const button = {
       class: "small",
@@ -38,7 +38,7 @@ export function probabilities({ label: best, labels, scores }, multiLabel, choos
       { class: applies && "applies" },
       quoted(label),
       meter(probability),
-      h("button", button, action.replace(/ to$/, "")),
+      h("button", button, action.replace(/ as$/, "")),
     );
   });
 }

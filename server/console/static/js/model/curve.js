@@ -24,6 +24,7 @@ const MEASURES = [
     exact: (value) => value.toFixed(3),
   },
 ];
+const SMOOTHING = 8;
 const MARGIN = { left: 42, right: 14, top: 10, bottom: 24 };
 
 /** @returns {import("./page.js").Panel} */
@@ -44,7 +45,12 @@ export function curveCard() {
   }
   new ResizeObserver(draw).observe(plot);
   return {
-    element: card("Learning curve", choice, plot, hint("Each example was scored just before it was learned.")),
+    element: card(
+      "Learning curve",
+      choice,
+      plot,
+      hint("Examples are scored before they are learned. The bold line is smoothed."),
+    ),
     update(latest) {
       model = latest;
       draw();
@@ -64,6 +70,16 @@ export function ticks(low, high) {
   return Array.from({ length: Math.ceil(high / step - 1e-9) - first + 1 }, (_, i) => (first + i) * step);
 }
 
+/**
+ * A trailing mean, whose window starts small so that early learning still shows.
+ * @param {number[]} values
+ */
+const smoothed = (values) =>
+  values.map((_, i) => {
+    const recent = values.slice(i - Math.min(Math.floor(i / 2), SMOOTHING - 1), i + 1);
+    return recent.reduce((sum, value) => sum + value) / recent.length;
+  });
+
 /** @type {(model: Model, measure: Measure, width: number, height: number) => SVGElement} */
 function chart({ curve, drift }, measure, width, height) {
   const values = curve.map(measure.of);
@@ -75,7 +91,9 @@ function chart({ curve, drift }, measure, width, height) {
   const x = (examples) => MARGIN.left + (right - MARGIN.left) * Math.min(Number(examples) / last, 1);
   /** @param {number} value */
   const y = (value) => floor - ((floor - MARGIN.top) * (value - low)) / (high - low);
-  const points = curve.map((point, i) => `${x(point.examples)},${y(values[i])}`).join(" ");
+  /** @param {number[]} heights */
+  const path = (heights) => curve.map((point, i) => `${x(point.examples)},${y(heights[i])}`).join(" ");
+  const points = path(smoothed(values));
   /** @param {number} i */
   const reading = (i) => `${measure.exact(values[i])} at example ${count(curve[i].examples)}`;
   const driftAt = drift && Number(drift.events) > 0 && x(drift.last_example);
@@ -96,6 +114,7 @@ function chart({ curve, drift }, measure, width, height) {
       .filter((examples) => examples <= last && Number.isInteger(examples))
       .map((examples) => svg("text", { x: x(examples), y: height - 5, "text-anchor": "middle" }, compact(examples))),
     svg("polygon", { class: "area", points: `${x(curve[0].examples)},${floor} ${points} ${right},${floor}` }),
+    svg("polyline", { class: "line raw", points: path(values) }),
     svg("polyline", { class: "line", points }),
     !!driftAt && [
       svg("line", { class: "drift", x1: driftAt, x2: driftAt, y1: MARGIN.top, y2: floor }),
