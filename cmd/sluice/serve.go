@@ -30,6 +30,7 @@ type serveCommand struct {
 	logLevel, logFormat string
 	serverOptions       server.Options
 	storeOptions        store.Options
+	replica             replicaFlags
 }
 
 func newServeCommand(a *app) *cobra.Command {
@@ -67,6 +68,7 @@ Each flag can be set in the environment: SLUICE_MAX_MEMORY for --max-memory.`,
 	f.StringVar(&s.logLevel, "log-level", "info", "log from this `LEVEL` up: debug, info, warn or error")
 	f.StringVar(&s.logFormat, "log-format", "text", "log in this `FORMAT`: text or json")
 	registerLimits(f, &s.storeOptions.Limits, &s.serverOptions)
+	s.replica.register(cmd)
 	flagsFromEnvironment(cmd)
 	return cmd
 }
@@ -91,6 +93,9 @@ func (s *serveCommand) configure() (err error) {
 		return err
 	}
 	if s.storeOptions.Embeddings, err = embedding.Parse(s.wordVectors, s.encoders); err != nil {
+		return err
+	}
+	if err := s.replica.apply(&s.storeOptions); err != nil {
 		return err
 	}
 	shareMemory(&s.storeOptions.Limits, &s.serverOptions)

@@ -55,6 +55,11 @@ func (s *Store) fill(ctx context.Context, source model.Embedding, n int, at func
 	if err != nil {
 		return err
 	}
+	if source.Fingerprint == "" { // no model has fixed one
+		if source.Fingerprint, err = vectors.Fingerprint(ctx); err != nil {
+			return err
+		}
+	}
 	return vectors.Fill(ctx, source.Fingerprint, embedded)
 }
 

@@ -24,7 +24,7 @@ func (sl *slot) load() *view {
 		defer sl.applying.Unlock()
 		if s.released {
 			sl.view.Store(&view{fault: errClosed})
-		} else if err := sl.recoverBesideWriter(); err != nil {
+		} else if err := sl.besideWriter(sl.recover); err != nil {
 			sl.publish(sl.faultOf(err))
 		} else {
 			if sl.position > 0 && sl.tailBytes.Load() == 0 && !s.options.ReadOnly {
@@ -36,15 +36,15 @@ func (sl *slot) load() *view {
 	return sl.view.Load()
 }
 
-// recoverBesideWriter tries again if it failed while the folder was changing: a
+// besideWriter reads again if it failed while the folder was changing: a
 // writer may remove the files that a read-only store is about to open.
-func (sl *slot) recoverBesideWriter() error {
+func (sl *slot) besideWriter(read func() error) error {
 	if !sl.store.options.ReadOnly {
-		return sl.recover()
+		return read()
 	}
 	for attempt := 0; ; attempt++ {
 		before, _ := sl.store.options.fs.List(sl.dir)
-		err := sl.recover()
+		err := read()
 		if err == nil {
 			return nil
 		}

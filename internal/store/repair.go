@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/journal"
@@ -27,9 +28,9 @@ type Repair struct {
 }
 
 // RepairModels checks every file of some models, or of all if none is named, and
-// takes each damaged model back to the last state that can be proved. With dryRun
-// it only reports. It deletes nothing that it has not copied first.
-func RepairModels(ctx context.Context, options Options, names []string, dryRun bool) ([]Repair, error) {
+// takes each damaged model back to the last state that can be proved. It deletes
+// nothing that it has not copied first. With options.ReadOnly it only reports.
+func RepairModels(ctx context.Context, options Options, names []string) ([]Repair, error) {
 	options.Lazy, options.noJanitor = true, true
 	s, err := Open(ctx, options)
 	if err != nil {
@@ -46,7 +47,7 @@ func RepairModels(ctx context.Context, options Options, names []string, dryRun b
 		if _, ok := s.slots.Load(name); !ok {
 			return repairs, errNoModel(name)
 		}
-		repair, err := s.repair(name, dryRun)
+		repair, err := s.repair(name)
 		if err != nil {
 			return repairs, document.Errorf(document.Damaged, "cannot repair model %q: %v", name, err)
 		}
@@ -57,7 +58,7 @@ func RepairModels(ctx context.Context, options Options, names []string, dryRun b
 	return repairs, nil
 }
 
-func (s *Store) repair(name string, dryRun bool) (Repair, error) {
+func (s *Store) repair(name string) (Repair, error) {
 	// A store of its own, which cannot write, finds out what can be saved.
 	options := s.options
 	options.ReadOnly = true
@@ -67,7 +68,11 @@ func (s *Store) repair(name string, dryRun bool) (Repair, error) {
 	}
 	defer reader.Close()
 	sl := reader.addSlot(name)
-	problems := sl.salvage()
+	var problems []error
+	_ = sl.besideWriter(func() error {
+		problems = sl.salvage()
+		return errors.Join(problems...)
+	})
 	repair := Repair{Model: name, Problems: []string{}, Lost: sl.model == nil}
 	if sl.model != nil {
 		repair.Examples = sl.model.Examples()
@@ -78,7 +83,7 @@ func (s *Store) repair(name string, dryRun bool) (Repair, error) {
 		}
 		repair.Problems = append(repair.Problems, problem.Error())
 	}
-	if dryRun || len(problems) == 0 {
+	if s.options.ReadOnly || len(problems) == 0 {
 		return repair, nil
 	}
 	if repair.Quarantine, err = s.quarantine(name); err != nil {
@@ -103,7 +108,7 @@ func (sl *slot) salvage() (problems []error) {
 			_ = sl.replayUpTo(good)
 		}
 	}
-	if len(problems) > 0 && (snapshotErr != nil || sl.position == 0) {
+	if len(problems) > 0 {
 		sl.fallBack()
 	}
 	for _, v := range sl.versions {
@@ -115,25 +120,32 @@ func (sl *slot) salvage() (problems []error) {
 	return problems
 }
 
-// fallBack takes the newest model file that is whole. If the list of versions is
-// lost, the other files become versions.
+// fallBack takes the newest model file that is whole, if that is newer than the
+// state. The files in between, whose names are lost, become versions.
 func (sl *slot) fallBack() {
-	listed := sl.position > 0
 	files, _ := journal.Positions(sl.store.options.fs, sl.dir, blobSuffix)
-	sl.model, sl.saved = nil, nil
+	proved := sl.position
+	if sl.saved != nil && sl.model == nil { // the snapshot's own model file is damaged
+		proved, sl.saved = 0, nil
+	}
 	for _, position := range files {
 		b := &blob{position: position}
+		if position <= proved {
+			continue
+		}
 		m, err := sl.readModel(b, math.MaxInt64)
 		if err != nil {
 			continue
 		}
-		if sl.model != nil && !listed {
+		unnamed := sl.saved != nil && sl.position > proved && !slices.ContainsFunc(sl.versions, func(v *version) bool { return v.blob.position == sl.position })
+		if unnamed {
 			sl.keep(fmt.Sprint("recovered-", sl.position), sl.store.options.now().UnixMilli())
 		}
 		sl.model, sl.saved, sl.position, sl.revision = m, b, position, position
 	}
-	// Whatever the producers have sent, this state may not hold it.
-	sl.producers.retireAll()
+	if sl.position != proved {
+		sl.producers.retireAll() // nobody knows how much of theirs that file holds
+	}
 }
 
 // quarantine copies a model's folder.

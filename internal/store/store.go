@@ -217,7 +217,11 @@ func (s *Store) loadAll() []*slot {
 
 func (s *Store) recoverAll() {
 	if s.shared != nil {
-		if err := s.shared.Start(s.life); err != nil {
+		err := machine{s}.Discard(func(name string) bool { return !s.shared.Serves(name) })
+		if err == nil {
+			err = s.shared.Start(s.life)
+		}
+		if err != nil {
 			machine{s}.Stop(err)
 			return
 		}
