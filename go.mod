@@ -56,5 +56,3 @@ require (
 )
 
 ignore node_modules
-
-tool github.com/sluice/sluice/cmd/sluice

@@ -14,10 +14,10 @@ func TestAStreamLearnsEachExampleOnceAcrossCrashesAndRestarts(t *testing.T) {
 	t.Parallel()
 	server := sluicetest.Start(t)
 	c := server.Client()
-	examples := tickets(90_000)
+	examples := tickets(150_000)
 
 	batches, acknowledged := 0, 0
-	for receipt, err := range c.LearnStream(t.Context(), "m", slices.Chunk(examples, 300), client.LearnOptions{}) {
+	for receipt, err := range c.LearnStream(t.Context(), "m", slices.Chunk(examples, 500), client.LearnOptions{}) {
 		check(t, err)
 		acknowledged += receipt.Learned + receipt.Duplicates
 		switch batches++; batches {

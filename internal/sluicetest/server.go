@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,23 +19,6 @@ import (
 
 // patience is generous, since it only ever decides how soon a broken test fails.
 const patience = 2 * time.Minute
-
-// `go tool -n` links a main package into the build cache and prints its path,
-// so all packages' tests share one binary and nothing needs to be cleaned up.
-var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "tool", "-n", "github.com/sluice/sluice/cmd/sluice").CombinedOutput()
-})
-
-// Binary returns the path of the sluice command, built from this checkout.
-func Binary(t testing.TB) string {
-	t.Helper()
-	output, err := build()
-	if err != nil {
-		t.Fatalf("building sluice: %v\n%s", err, output)
-	}
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	return lines[len(lines)-1]
-}
 
 // A Server is a `sluice serve` process, which is killed when its test ends.
 type Server struct {
