@@ -12,6 +12,12 @@ const MOST_SHOWN = 300;
 /** @param {Term} term */
 const identity = (term) => `${term.kind}:${term.text}`;
 
+/**
+ * Words come first, then their n-grams, then the rest.
+ * @param {Term} term
+ */
+const rank = ({ kind }) => ({ word: 0, ngram: 1 })[kind] ?? 2;
+
 /** @param {Vector[]} vectors */
 export function termCards(vectors) {
   const uses = vectors.flatMap(({ terms }, owner) => terms.map((term) => ({ term, owner })));
@@ -24,7 +30,7 @@ export function termCards(vectors) {
     const rival = mates.find((mate) => identity(mate.term) !== identity(term));
     const notes = [
       sharers.length > 0 && badge(`also in ${sharers.map((mate) => letter(mate.owner)).join(", ")}`, "good"),
-      rival && h("span", { class: "badge warn" }, "collides with ", quoted(rival.term.text)),
+      rival && h("span", { class: "badge warn" }, "collides with “", quoted(rival.term.text), "”"),
     ];
     return h(
       "tr",
@@ -38,7 +44,8 @@ export function termCards(vectors) {
   return vectors.map(({ tokens, terms, buckets, error }, owner) => {
     const title = `Document ${letter(owner)}`;
     if (error) return card(title, false, h("p", { class: "notice bad" }, error.reason));
-    const rows = terms.slice(0, MOST_SHOWN).map((term) => row(term, owner));
+    const ordered = terms.toSorted((a, b) => rank(a) - rank(b));
+    const rows = ordered.slice(0, MOST_SHOWN).map((term) => row(term, owner));
     return card(
       title,
       hint(

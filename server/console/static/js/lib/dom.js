@@ -33,18 +33,46 @@ export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /**
- * Like fill, for live content: it leaves the element alone if nothing would
- * change, and otherwise gives focus back to the control with the same data-key.
+ * Like fill, for live content. It changes only what differs, so that an update
+ * spoils no click, selection or screen reader's place. A control needs a
+ * data-key that says what it acts on; it keeps focus even if it moves.
  * @type {(element: Element, ...children: (Child | Child[])[]) => void}
  */
 export function refill(element, ...children) {
-  const next = element.cloneNode();
-  fill(/** @type {Element} */ (next), ...children);
-  if (next.isEqualNode(element)) return;
-  const key = element.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
-  element.replaceChildren(...next.childNodes);
+  const wanted = /** @type {Element} */ (element.cloneNode());
+  fill(wanted, ...children);
+  const focused = document.activeElement;
+  patch(element, wanted);
+  const key = focused && !focused.isConnected && focused.getAttribute("data-key");
   if (key) {
     const twin = /** @type {HTMLElement | null} */ (element.querySelector(`[data-key="${CSS.escape(key)}"]`));
     twin?.focus({ preventScroll: true });
   }
+}
+
+/** @type {(shown: Node, wanted: Node) => boolean} */
+const alike = (shown, wanted) =>
+  shown instanceof Element &&
+  wanted instanceof Element &&
+  shown.tagName === wanted.tagName &&
+  shown.getAttribute("data-key") === wanted.getAttribute("data-key");
+
+/** @type {(shown: Element, wanted: Element) => void} */
+function patch(shown, wanted) {
+  for (const name of shown.getAttributeNames()) {
+    if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
+  }
+  for (const { name, value } of wanted.attributes) {
+    // The security policy forbids setting style as an attribute.
+    if (name === "style" && shown instanceof HTMLElement) shown.style.cssText = value;
+    else shown.setAttribute(name, value);
+  }
+  const [before, after] = [[...shown.childNodes], [...wanted.childNodes]];
+  for (const [i, node] of after.entries()) {
+    if (i >= before.length) shown.append(node);
+    else if (node.isEqualNode(before[i])) continue;
+    else if (alike(before[i], node)) patch(/** @type {Element} */ (before[i]), /** @type {Element} */ (node));
+    else shown.replaceChild(node, before[i]);
+  }
+  for (const node of before.slice(after.length)) node.remove();
 }

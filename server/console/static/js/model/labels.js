@@ -69,6 +69,7 @@ export function labelsCard() {
   }
 
   const table = scrollingTable("Quality of each label", h("thead", {}, head), body);
+  table.classList.add("labels");
   return {
     element: card("Labels", h("div", { class: "row" }, filter, period), table, footnote),
     update(model) {

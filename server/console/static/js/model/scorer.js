@@ -23,8 +23,8 @@ export function scorerCard(name, changed) {
     list: known.id,
     required: true,
     dir: "auto",
-    placeholder: "Another label, or a new one",
-    "aria-label": "Another label",
+    placeholder: "Any other label",
+    "aria-label": "Any other label",
   });
   const form = h("form", { class: "inline" }, other, known, h("button", {}, "Teach"));
   const answer = h("div", { class: "stack", hidden: true }, summary, why, scores);

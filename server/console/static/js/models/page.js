@@ -57,5 +57,5 @@ export function modelsPage(signal) {
 function state(model) {
   if (model.unavailable) return [badge("Unavailable", "bad"), hint(model.unavailable)];
   if (model.drifting) return badge("Drifting", "warn");
-  return model.labels < 2 ? badge("Needs two labels") : badge("Steady", "good");
+  return model.labels < 2 ? badge("New") : badge("Steady", "good");
 }

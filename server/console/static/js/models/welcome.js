@@ -39,7 +39,7 @@ export function welcome() {
       step(
         "Learn from a file",
         "CSV, JSON Lines or Parquet with a text and a label column, or a folder of mail for each label.",
-        "sluice learn tickets tickets.csv",
+        "sluice learn tickets tickets.csv\nsluice score tickets --text 'I was charged twice'",
       ),
       step(
         "Or send one example",
