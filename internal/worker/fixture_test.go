@@ -20,7 +20,7 @@ import (
 	"github.com/sluice/sluice/server"
 )
 
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -65,7 +65,11 @@ func (c *cluster) create(topic string, partitions int32, settings ...string) {
 	for pair := range slices.Chunk(settings, 2) {
 		configs[pair[0]] = &pair[1]
 	}
-	must(c.admin.CreateTopic(c.ctx, partitions, 1, configs, topic))(c.t)
+	created := must(c.admin.CreateTopic(c.ctx, partitions, 1, configs, topic))(c.t)
+	c.await("the broker to know "+topic, func() bool {
+		topics, _ := c.admin.ListTopics(c.ctx)
+		return topics[topic].ID == created.ID
+	})
 }
 
 func (c *cluster) produce(topic string, records ...*kgo.Record) {

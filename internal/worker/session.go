@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,6 +111,8 @@ func (s *session) groupOptions() []kgo.Opt {
 		kgo.BlockRebalanceOnPoll(),
 		kgo.SessionTimeout(s.Timeout),
 		kgo.HeartbeatInterval(min(s.Timeout/10, time.Second)),
+		kgo.WithHooks(&dialLog{logger: s.Logger}),
+		kgo.MetadataMinAge(500*time.Millisecond),
 		kgo.MetadataMaxAge(30*time.Second), // finds added partitions
 		kgo.TransactionalID(s.transactionalID),
 		kgo.TransactionTimeout(s.Timeout),
@@ -163,7 +166,7 @@ func (s *session) checkFetches(fetches kgo.Fetches) error {
 		if _, lost := errors.AsType[*kgo.ErrDataLoss](failure.Err); lost {
 			return document.Errorf(document.Damaged, "the brokers lost events that this group had read (%v); go on with a new --group", failure.Err)
 		}
-		return fmt.Errorf("reading %s: %w", failure.Topic, failure.Err)
+		return fmt.Errorf("reading %s: %w", cmp.Or(failure.Topic, "as the group "+s.Group), failure.Err)
 	}
 	for _, fetch := range fetches {
 		for _, topic := range fetch.Topics {

@@ -14,6 +14,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
+	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -154,6 +156,18 @@ func persist(ctx context.Context, logger *slog.Logger, call func() error) error 
 		if !pause.wait(ctx) {
 			return ctx.Err()
 		}
+	}
+}
+
+// A dialLog tells of brokers that are away, which franz-go waits for in silence.
+type dialLog struct {
+	logger *slog.Logger
+	last   atomic.Int64
+}
+
+func (d *dialLog) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if period := time.Now().Unix() / 10; err != nil && !errors.Is(err, context.Canceled) && d.last.Swap(period) != period {
+		d.logger.Warn("waiting for Kafka", "cause", err)
 	}
 }
 
