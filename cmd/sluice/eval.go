@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -61,28 +62,28 @@ func (c *evalCommand) run(cmd *cobra.Command, b *backend.Backend, args []string)
 	if lower := strings.ToLower(c.report); looksLikeFile(c.report) && !strings.HasSuffix(lower, ".html") && !strings.HasSuffix(lower, ".htm") {
 		return fmt.Errorf("--report would overwrite %s: name a file that ends in .html", c.report)
 	}
-	collectLessOften()
 	report, err := c.evaluate(cmd, b, args[0], args[1:])
 	if err != nil {
 		return err
 	}
+	// The page comes first, since a reader such as head can end the process early.
+	pageErr := c.writePage(report, args[0], args[1:])
 	if c.json {
-		err = render.WriteJSON(os.Stdout, struct {
+		return errors.Join(pageErr, render.WriteJSON(os.Stdout, struct {
 			Model string `json:"model"`
 			*evaluate.Report
 			Skipped int `json:"skipped"`
-		}{args[0], report, c.skipped})
-	} else {
-		err = report.WriteText(os.Stdout, args[0], terminalWidth(os.Stdout))
+		}{args[0], report, c.skipped}))
 	}
-	if err != nil || c.report == "" {
-		return err
+	return errors.Join(pageErr, report.WriteText(os.Stdout, args[0], terminalWidth(os.Stdout)))
+}
+
+func (c *evalCommand) writePage(report *evaluate.Report, ref string, paths []string) error {
+	if c.report == "" {
+		return nil
 	}
-	source := "standard input"
-	if len(args) > 1 {
-		source = render.Excerpt(strings.Join(args[1:], ", "), 200)
-	}
-	if err := writeFile(c.report, func(w io.Writer) error { return report.WriteHTML(w, args[0], source) }); err != nil {
+	source := cmp.Or(render.Excerpt(strings.Join(paths, ", "), 200), "standard input")
+	if err := writeFile(c.report, func(w io.Writer) error { return report.WriteHTML(w, ref, source) }); err != nil {
 		return err
 	}
 	notef("Wrote %s.", c.report)

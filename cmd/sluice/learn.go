@@ -68,7 +68,6 @@ func (c *learnCommand) run(cmd *cobra.Command, b *backend.Backend, args []string
 	if err := c.checkArguments(name, paths); err != nil {
 		return err
 	}
-	collectLessOften()
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 	chosen, err := c.pipeline.settings()

@@ -100,9 +100,7 @@ func (l *lesson) noteLeftOut() (count int) {
 	if l.reader != nil {
 		count = noteSkipped(l.reader)
 	}
-	if l.SkipRejected {
-		noteRows("The model rejected", l.Rejected, l.FirstRejected)
-	}
+	noteRows("The model rejected", l.Rejected, l.FirstRejected)
 	return count + l.Rejected
 }
 
@@ -164,8 +162,8 @@ func (l *lesson) summarise(m *sluicev1.Model) {
 
 func noteQuality(m *sluicev1.Model) {
 	commonest := slices.MaxFunc(m.Labels, func(a, b *sluicev1.Label) int { return cmp.Compare(a.Examples, b.Examples) })
-	notef("Scoring each example before it learned it, it got %s right lately and %s overall; always guessing %q would get %s.",
-		accuracyOf(m.Recent), accuracyOf(m.Overall), commonest.Name, render.Percent(float64(commonest.Examples)/float64(m.Examples)))
+	notef("Tested on each example before learning it: %s right lately, %s overall.", accuracyOf(m.Recent), accuracyOf(m.Overall))
+	notef("Always guessing %q would get %s.", commonest.Name, render.Percent(float64(commonest.Examples)/float64(m.Examples)))
 	weakest := slices.MinFunc(m.Labels, func(a, b *sluicev1.Label) int { return cmp.Compare(a.Precision*a.Recall, b.Precision*b.Recall) })
 	notef("The weakest label is %q: %s precision and %s recall over %s.",
 		weakest.Name, render.Percent(weakest.Precision), render.Percent(weakest.Recall), render.Counted(weakest.Examples, "example"))

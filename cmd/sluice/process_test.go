@@ -16,6 +16,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/sluice/sluice/internal/sluicetest"
 )
 
 // A workspace runs the program on a data folder of its own, for what a script
@@ -190,6 +192,28 @@ func TestFolderGoesThroughItsServerAndItsLimits(t *testing.T) {
 	w.flags = []string{"--server", address}
 	if got := w.state("m").Examples; got != 7 {
 		t.Errorf("the server has %d examples", got)
+	}
+}
+
+func TestReachesAServerBehindTLSAndATokenFromTheEnvironment(t *testing.T) {
+	const secret = "a-synthetic-learn-token"
+	w := &workspace{T: t, dir: t.TempDir()}
+	certificates, tokens := sluicetest.Certificates(t), filepath.Join(w.dir, "tokens")
+	w.check(os.WriteFile(tokens, []byte(secret+" learn\n"), 0o600))
+	address := w.serve(append(certificates.Flags(), "--tokens", tokens)...)
+	learn := func(environment ...string) (string, error) {
+		cmd := w.command("learn", "m", "testdata/messages.csv")
+		cmd.Env = append(environment, "SLUICE_SERVER="+address)
+		out, err := cmd.CombinedOutput()
+		return string(out), err
+	}
+	if out, err := learn("SLUICE_TLS_CA="+certificates.CA, "SLUICE_TOKEN="+secret); err != nil || !strings.Contains(out, "Learned 20") {
+		t.Errorf("got %v and %s", err, out)
+	}
+	for _, half := range []string{"SLUICE_TLS_CA=" + certificates.CA, "SLUICE_TOKEN=" + secret} {
+		if out, err := learn(half); err == nil {
+			t.Errorf("with only %s: %s", half, out)
+		}
 	}
 }
 

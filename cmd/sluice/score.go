@@ -67,7 +67,6 @@ func (c *scoreCommand) run(cmd *cobra.Command, b *backend.Backend, args []string
 	case len(c.texts) > 0 && len(args) > 1:
 		return errors.New("give either --text or files, not both")
 	}
-	collectLessOften()
 	described, err := b.Models().GetModel(cmd.Context(), &sluicev1.GetModelRequest{Model: args[0]})
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 
 const (
 	// exactScores bounds the probabilities kept for the labels' curves.
-	exactScores = 8 << 20
+	exactScores = 4 << 20
 	// maxUnknownLabels bounds the labels that only the examples have.
 	maxUnknownLabels = 4096
 	keptMistakes     = 20

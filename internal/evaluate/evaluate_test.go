@@ -102,7 +102,7 @@ func TestCutsMatchTheirThresholds(t *testing.T) {
 
 func TestHistogramKeepsTheAreasInBoundedMemory(t *testing.T) {
 	const rows = 100_000
-	exact, coarse := ranking{capacity: rows}, ranking{capacity: exactScores / 1000}
+	exact, coarse := ranking{capacity: rows}, ranking{capacity: exactScores / 500}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range rows {
 		p := 1 / (1 + math.Exp(-4*(random.NormFloat64()+float64(2*(i%2)-1))))

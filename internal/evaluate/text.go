@@ -53,7 +53,9 @@ func (r *Report) overviewText(model string) string {
 	if r.Unsure > 0 && r.Unsure < r.Examples {
 		table.Row("Unsure", fmt.Sprintf("%s; %s of the others are right", render.Count(r.Unsure), render.Percent(r.SureAccuracy)))
 	}
-	if t := r.Threshold; t != nil {
+	if t := r.Threshold; t != nil && t.Coverage == 1 && !r.MultiLabel {
+		table.Row("Threshold", fmt.Sprintf("none is needed for a precision of %v", r.WantedPrecision))
+	} else if t != nil {
 		table.Row("Threshold", fmt.Sprintf("from %v up, %s of the answers are right and %s of the examples get one", t.Probability, render.Percent(t.Precision), render.Percent(t.Coverage)))
 		table.Row("", fmt.Sprintf("to set it: sluice update %s --threshold %v", strings.Split(model, "@")[0], t.Probability))
 	} else {

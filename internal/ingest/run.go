@@ -106,14 +106,14 @@ func (r *Run) Learn(ctx context.Context, rows *Rows) error {
 	})
 	switch {
 	case r.Rejected > 0 && !r.SkipRejected:
-		return errors.Join(r.FirstRejected...)
+		return errRejected
 	case err != nil && interrupted.Err() != nil:
 		return context.Cause(interrupted)
 	}
 	return errors.Join(err, columnsErr)
 }
 
-var errRejected = errors.New("the model rejected a row")
+var errRejected = errors.New("the model rejected rows; --skip-invalid goes on past such rows")
 
 func (r *Run) reject(place dataset.Place, err error) {
 	if r.Rejected++; r.Rejected <= keptRejections {

@@ -89,7 +89,10 @@ func (f *Columns) AppendRow(dst []byte, doc *document.Document, p *document.Pred
 		dst = AppendGist(dst, doc, max(f.Width-widthOf(dst, start), narrowestText))
 	}
 	dst = append(dst, '\n')
-	for _, score := range p.Scores[min(1, len(p.Scores)):] {
+	for rank, score := range p.Scores {
+		if rank == 0 && !f.MultiLabel {
+			continue // it is the line above
+		}
 		if f.idWidth > 0 {
 			dst = appendCell(dst, "", f.idWidth)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/sluice/sluice/hashing"
 )
 
-// A choice is one flag of `sluice create` with its value.
+// A choice is flags of `sluice create` with their values.
 type choice struct {
 	flags string
 	// cost is roughly its time, where the default settings take 1.
@@ -18,8 +18,10 @@ type choice struct {
 
 // touches reports whether the choice sets one of the flags.
 func (c choice) touches(flags []string) bool {
-	name, _, _ := strings.Cut(strings.Fields(c.flags)[0], "=")
-	return slices.Contains(flags, name)
+	return slices.ContainsFunc(strings.Fields(c.flags), func(word string) bool {
+		name, _, _ := strings.Cut(word, "=")
+		return strings.HasPrefix(name, "--") && slices.Contains(flags, name)
+	})
 }
 
 // choices lists what is worth trying, the likeliest to help first.
@@ -42,6 +44,7 @@ func choices() []choice {
 		{"--tokenizer whitespace", 1.5, func(s *s) { s.Tokenizer = "whitespace" }},
 		{"--min-df 2", 1.5, func(s *s) { s.MinDf = new(uint32(2)) }},
 		{"--learner svm", 1.5, func(s *s) { s.Learner = "svm" }},
-		{"--learner naive-bayes", 1.5, func(s *s) { s.Learner = "naive-bayes" }},
+		// Its smoothing would drown normalised values.
+		{"--learner naive-bayes --norm none", 2, func(s *s) { s.Learner, s.Norm = "naive-bayes", "none" }},
 	}
 }
