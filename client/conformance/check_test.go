@@ -12,7 +12,7 @@ import (
 
 // The right answers come from the unary stubs, which share no batching or resending with any client.
 
-const referenceBatch = 200
+const referenceBatch = 20 // within the limits of the suite's smallest server
 
 func (r *run) check(c *call, want expectation) {
 	got := *c.done

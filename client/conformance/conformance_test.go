@@ -23,42 +23,59 @@ const (
 )
 
 func TestSuite(t *testing.T) {
-	cases, sets := loadSuite(t)
+	s, sets := loadSuite(t)
 	files := sluicetest.Certificates(t)
-	tokensFile := filepath.Join(t.TempDir(), "tokens")
-	must(t, os.WriteFile(tokensFile, []byte(tokens), 0o600))
-
-	plain := sluicetest.Start(t)
-	secure := sluicetest.Start(t, append(files.Flags(), "--tokens", tokensFile)...)
+	servers := startServers(t, s.Servers, files)
 	d := startDriver(t)
-	for i, c := range cases {
-		r := &run{driver: d, sets: sets, model: fmt.Sprint("case-", i), server: plain}
-		connect := command{Op: "connect", TLS: c.Secure, Token: c.Client.Token, RetryMs: cmp.Or(c.Client.RetryMs, int(patience.Milliseconds()))}
-		if c.Client.Trust {
-			connect.CA = files.CA
-		}
+	for i, c := range s.Cases {
+		r := &run{driver: d, sets: sets, model: fmt.Sprint("case-", i), server: servers[cmp.Or(c.Server, "plain")]}
 		passed := t.Run(c.Name, func(t *testing.T) {
 			r.T = t
-			if c.Secure {
-				r.server = secure
-				r.admin = secure.Client(client.WithTLS(files.Config()), client.WithToken(adminToken))
-			} else {
-				r.admin = plain.Client()
+			var admin []client.Option
+			if c.Client.TLS {
+				admin = []client.Option{client.WithTLS(files.MutualConfig()), client.WithToken(adminToken)}
 			}
-			connect.Address = r.server.Addr
+			r.admin = r.server.Client(admin...)
+			connect := c.connect(r.server.Addr, files)
 			if c.Link {
 				r.link = newLink(t, r.server.Addr)
 				connect.Address = r.link.Addr().String()
 			}
 			must(t, d.commands.Encode(connect))
-			for _, s := range c.Steps {
-				r.step(s)
+			for _, each := range c.Steps {
+				r.step(each)
 			}
 		})
 		if !passed && r.call != nil {
 			t.Fatal("the driver is still in a call, so the other cases cannot run")
 		}
 	}
+}
+
+func startServers(t *testing.T, flags map[string][]string, files sluicetest.Files) map[string]*sluicetest.Server {
+	tokensFile := filepath.Join(t.TempDir(), "tokens")
+	must(t, os.WriteFile(tokensFile, []byte(tokens), 0o600))
+	paths := map[string]string{"$CA": files.CA, "$CERT": files.Cert, "$KEY": files.Key, "$TOKENS": tokensFile}
+	servers := map[string]*sluicetest.Server{}
+	for name, flags := range flags {
+		for i, flag := range flags {
+			flags[i] = cmp.Or(paths[flag], flag)
+		}
+		servers[name] = sluicetest.Start(t, flags...)
+	}
+	return servers
+}
+
+func (c testCase) connect(address string, files sluicetest.Files) command {
+	connect := command{Op: "connect", Address: address, TLS: c.Client.TLS, Token: c.Client.Token}
+	connect.RetryMs = cmp.Or(c.Client.RetryMs, int(patience.Milliseconds()))
+	if c.Client.Trust {
+		connect.CA = files.CA
+	}
+	if c.Client.Certificate {
+		connect.Cert, connect.Key = files.ClientCert, files.ClientKey
+	}
+	return connect
 }
 
 // A run is one case under way.

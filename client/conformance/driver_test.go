@@ -17,6 +17,8 @@ type command struct {
 	Address string `json:"address,omitempty"`
 	TLS     bool   `json:"tls,omitempty"`
 	CA      string `json:"ca,omitempty"`
+	Cert    string `json:"cert,omitempty"`
+	Key     string `json:"key,omitempty"`
 	Token   string `json:"token,omitempty"`
 	RetryMs int    `json:"retryMs,omitempty"`
 

@@ -57,7 +57,7 @@ func (d *goDriver) connect(c command) (err error) {
 	d.close()
 	options := []client.Option{client.WithToken(c.Token), client.WithRetry(time.Duration(c.RetryMs) * time.Millisecond)}
 	if c.TLS {
-		config, err := trusting(c.CA)
+		config, err := tlsConfig(c)
 		if err != nil {
 			return err
 		}
@@ -67,14 +67,22 @@ func (d *goDriver) connect(c command) (err error) {
 	return err
 }
 
-func trusting(caFile string) (*tls.Config, error) {
-	if caFile == "" {
-		return &tls.Config{}, nil
+func tlsConfig(c command) (*tls.Config, error) {
+	config := &tls.Config{}
+	if c.Cert != "" {
+		certificate, err := tls.LoadX509KeyPair(c.Cert, c.Key)
+		if err != nil {
+			return nil, err
+		}
+		config.Certificates = []tls.Certificate{certificate}
 	}
-	pem, err := os.ReadFile(caFile)
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(pem)
-	return &tls.Config{RootCAs: roots}, err
+	if c.CA == "" {
+		return config, nil
+	}
+	pem, err := os.ReadFile(c.CA)
+	config.RootCAs = x509.NewCertPool()
+	config.RootCAs.AppendCertsFromPEM(pem)
+	return config, err
 }
 
 func (d *goDriver) call(c command) error {

@@ -20,9 +20,10 @@ var suiteJSON []byte
 // These types mirror suite.json, which README.md describes.
 
 type suite struct {
-	About string
-	Sets  map[string]set
-	Cases []testCase
+	About   string
+	Servers map[string][]string
+	Sets    map[string]set
+	Cases   []testCase
 }
 
 type set struct {
@@ -34,12 +35,13 @@ type set struct {
 }
 
 type testCase struct {
-	Name         string
-	Link, Secure bool
-	Client       struct {
-		Trust   bool
-		Token   string
-		RetryMs int
+	Name   string
+	Server string
+	Link   bool
+	Client struct {
+		TLS, Trust, Certificate bool
+		Token                   string
+		RetryMs                 int
 	}
 	Steps []step
 }
@@ -77,8 +79,7 @@ type item struct {
 	line []byte
 }
 
-func loadSuite(t *testing.T) (cases []testCase, sets map[string][]item) {
-	var s suite
+func loadSuite(t *testing.T) (s suite, sets map[string][]item) {
 	decodeStrictly(t, suiteJSON, &s)
 	sets = map[string][]item{}
 	for name, set := range s.Sets {
@@ -90,7 +91,7 @@ func loadSuite(t *testing.T) (cases []testCase, sets map[string][]item) {
 			sets[name] = append(sets[name], each)
 		}
 	}
-	return s.Cases, sets
+	return s, sets
 }
 
 func decodeStrictly(t *testing.T, data []byte, into any) {

@@ -18,7 +18,7 @@ def emit(**event):
 
 
 def connect(kind, command):
-    tls = sluice.TLS(ca=command.get("ca")) if command.get("tls") else None
+    tls = sluice.TLS(*map(command.get, ("ca", "cert", "key"))) if command.get("tls") else None
     return kind(command["address"], token=command.get("token"), tls=tls, retry_for=command["retryMs"] / 1000)
 
 

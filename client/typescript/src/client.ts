@@ -7,7 +7,7 @@ import { Document, Prediction } from "./gen/sluice/v1/document.js";
 import { documentSize, toDocument, type DocumentInput, type ExampleInput } from "./items.js";
 import { Learning, Producers, type LearnOptions } from "./learning.js";
 import { Models } from "./models.js";
-import { itemOverhead, Window } from "./window.js";
+import { Window, type Packing } from "./window.js";
 
 export interface ScoreOptions extends CallOptions {
   /** How many labels to list in each prediction's `scores`. */
@@ -19,6 +19,13 @@ export interface ScoreOptions extends CallOptions {
 }
 
 type Scorable = DocumentInput | string | Uint8Array;
+
+const packing: Packing<Scorable, Document> = {
+  convert: toDocument,
+  measure: documentSize,
+  encode: (document) => Document.encode(document).finish(),
+  blank: (value) => Document.create({ id: idOf(value) }),
+};
 
 /** A connection to a Sluice server, which the first call opens. */
 export class Client {
@@ -51,7 +58,9 @@ export class Client {
     options: LearnOptions = {},
   ): Promise<LearnSummary> {
     const source = isSource(examples) ? examples : [examples];
-    return new Learning(this.#connection, this.#producers, model, options).run(source);
+    const patience = this.#connection.patience(options);
+    const sizes = await this.#connection.connect(patience);
+    return new Learning(this.#connection, this.#producers, model, options, sizes).run(source, patience);
   }
 
   /** Resolves to one document's prediction, or rejects with a RejectedError if it is refused. */
@@ -78,15 +87,10 @@ export class Client {
     const connection = this.#connection;
     const { top = 0, explain = false, minRevision = 0 } = options;
     const template = ScoreRequest.create({ model, top, explain, minRevision });
-    const window = new Window<Scorable, Document>({
-      // Long lists of scores and explanations make a response far larger than its request.
-      room: connection.batchBytes / (explain ? 8 : 1),
-      charge: (document) => documentSize(document) + itemOverhead + 16 * top,
-      convert: toDocument,
-      encode: (document) => Document.encode(document).finish(),
-      blank: (value) => Document.create({ id: idOf(value) }),
-    });
     const patience = connection.patience(options);
+    const { batch, overhead, largestItem } = await connection.connect(patience);
+    // Long lists of scores and explanations make a response far larger than its request.
+    const window = new Window(packing, { batch: batch / (explain ? 8 : 1), overhead: overhead + 16 * top, largestItem });
     const exchange = new Exchange<Scorable, Document, ScoreRequest, ScoreResponse>(
       window,
       {
@@ -95,10 +99,9 @@ export class Client {
       },
       patience,
     );
-    await connection.connect(patience);
-    for await (const [batch, { predictions }] of exchange.answers(source)) {
-      for (const [place, error] of batch.unsendable) {
-        predictions[place] = Prediction.create({ id: batch.items[place].id, error });
+    for await (const [{ items, unsendable }, { predictions }] of exchange.answers(source)) {
+      for (const [place, error] of unsendable) {
+        predictions[place] = Prediction.create({ id: items[place].id, error });
       }
       for (const prediction of predictions) yield prediction;
     }

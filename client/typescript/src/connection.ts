@@ -1,9 +1,10 @@
 import { isIPv4 } from "node:net";
 import * as grpc from "@grpc/grpc-js";
-import { fromStatus, SluiceError } from "./errors.js";
+import { fromStatus, isRefusal, SluiceError } from "./errors.js";
 import { ClassifierServiceClient } from "./gen/sluice/v1/classifier.js";
-import { ModelServiceClient } from "./gen/sluice/v1/model.js";
+import { ModelServiceClient, type GetLimitsResponse } from "./gen/sluice/v1/model.js";
 import { Patience } from "./patience.js";
+import { messageBytes, sizesWithin, type Sizes } from "./window.js";
 
 /** PEM contents: the authority to trust, and a client certificate with its key. */
 export interface TlsOptions {
@@ -19,8 +20,6 @@ export interface ClientOptions {
   tls?: TlsOptions | boolean;
   /** How long a call waits for a server that has gone away. The default is 30 seconds. */
   retryForMs?: number;
-  /** Lower it from 512 KiB if the server's limits are low. */
-  batchBytes?: number;
 }
 
 export interface CallOptions {
@@ -35,10 +34,8 @@ export type Start<Response> = (
   done: (error: grpc.ServiceError | null, response?: Response) => void,
 ) => { cancel(): void };
 
-const mostBatchBytes = 512 << 10;
-
 const channelOptions: grpc.ChannelOptions = {
-  "grpc.max_receive_message_length": 64 << 20,
+  "grpc.max_receive_message_length": messageBytes,
   "grpc.keepalive_time_ms": 30_000,
   "grpc.keepalive_timeout_ms": 20_000,
   "grpc.initial_reconnect_backoff_ms": 100,
@@ -55,22 +52,18 @@ export class Connection {
   readonly classifier: ClassifierServiceClient;
   readonly models: ModelServiceClient;
   readonly metadata = new grpc.Metadata();
-  readonly batchBytes: number;
   readonly #retryForMs: number;
   #reached = false;
+  #sizes?: Sizes;
 
   constructor(
     private readonly address: string,
-    { token, tls, retryForMs = 30_000, batchBytes = mostBatchBytes }: ClientOptions,
+    { token, tls, retryForMs = 30_000 }: ClientOptions,
   ) {
     if (token && tls === undefined && !isLoopback(address)) {
       throw new TypeError(`the token would reach ${address} unencrypted: pass tls: true, or tls: false`);
     }
-    if (!(batchBytes > 0 && batchBytes <= mostBatchBytes)) {
-      throw new RangeError(`batchBytes must be from 1 to ${mostBatchBytes}`);
-    }
     if (token) this.metadata.set("authorization", `Bearer ${token}`);
-    this.batchBytes = batchBytes;
     this.#retryForMs = retryForMs;
     const credentials = tls ? secure(tls === true ? {} : tls) : grpc.credentials.createInsecure();
     this.classifier = new ClassifierServiceClient(address, credentials, channelOptions);
@@ -95,28 +88,25 @@ export class Connection {
     });
   }
 
-  async connect(patience: Patience): Promise<void> {
-    if (!this.#reached) await this.probe(patience);
+  async connect(patience: Patience): Promise<Sizes> {
+    return this.#sizes ?? this.probe(patience);
   }
 
   /** Waits out a restart, but not for a server that never answered: a wrong address is likelier. */
-  async probe(patience: Patience): Promise<void> {
-    const same = (bytes: Buffer): Buffer => bytes;
+  async probe(patience: Patience): Promise<Sizes> {
     for (;;) {
       try {
-        await this.call(patience, (...rest) =>
-          this.classifier.makeUnaryRequest("/grpc.health.v1.Health/Check", same, same, Buffer.alloc(0), ...rest),
-        );
-        break;
+        const limits = await this.call<GetLimitsResponse>(patience, (...rest) => this.models.getLimits({}, ...rest));
+        this.#reached = true;
+        return (this.#sizes = sizesWithin(limits));
       } catch (error) {
-        if (!(error instanceof SluiceError) || error.code === grpc.status.CANCELLED) throw error;
-        if (error.code !== grpc.status.UNAVAILABLE && error.code !== grpc.status.DEADLINE_EXCEEDED) break;
+        if (!(error instanceof SluiceError) || isRefusal(error) || patience.signal?.aborted) throw error;
+        if (error.reason) this.#reached = true; // Only Sluice gives reasons, as when it is still recovering.
         const failure = new SluiceError(`cannot reach Sluice at ${this.address}: ${error.message}`, error.code);
         if (!this.#reached) throw failure;
         await patience.pauseAfter(failure);
       }
     }
-    this.#reached = true;
   }
 }
 

@@ -7,7 +7,8 @@ import { Exchange, type Source } from "./exchange.js";
 import { LearnRequest, type LearnResponse } from "./gen/sluice/v1/classifier.js";
 import { Example, type ItemError } from "./gen/sluice/v1/document.js";
 import { exampleSize, toExample, type ExampleInput } from "./items.js";
-import { itemOverhead, Window, type Batch } from "./window.js";
+import type { Patience } from "./patience.js";
+import { Window, type Batch, type Packing, type Sizes } from "./window.js";
 
 export interface LearnOptions extends CallOptions {
   /** Takes each rejected example. Without it, the call throws a RejectedError at its end. */
@@ -19,6 +20,14 @@ export interface LearnOptions extends CallOptions {
 
 const keptRejections = 100;
 const mostIdleProducers = 256;
+
+const packing: Packing<ExampleInput, Example> = {
+  convert: toExample,
+  measure: exampleSize,
+  encode: (example) => Example.encode(example).finish(),
+  // The server is sure to reject this, and so it uses up the example's number.
+  blank: () => Example.create({ weight: -1 }),
+};
 
 /**
  * Lends each producer to one call at a time. A model remembers a bounded number of producers, so
@@ -49,6 +58,7 @@ export class Learning {
     private readonly producers: Producers,
     private readonly model: string,
     private readonly options: LearnOptions,
+    sizes: Sizes,
   ) {
     const { producer: chosen, sequence: first = 1 } = options;
     if (chosen === "" || !Number.isSafeInteger(first) || first < 1 || (chosen === undefined && first !== 1)) {
@@ -57,20 +67,12 @@ export class Learning {
     const { producer, sequence } = chosen ? { producer: chosen, sequence: first } : producers.borrow(model);
     const counts = { acknowledged: 0, learned: 0, duplicates: 0, rejected: 0, unknown: 0, revision: 0 };
     this.#summary = { producer, sequence, ...counts, rejections: [], created: false };
-    this.#window = new Window({
-      room: connection.batchBytes,
-      convert: toExample,
-      charge: (example) => exampleSize(example) + itemOverhead,
-      encode: (example) => Example.encode(example).finish(),
-      // The server is sure to reject this, and so it uses up the example's number.
-      blank: () => Example.create({ weight: -1 }),
-    });
+    this.#window = new Window(packing, sizes);
   }
 
-  async run(source: Source<ExampleInput>): Promise<LearnSummary> {
+  async run(source: Source<ExampleInput>, patience: Patience): Promise<LearnSummary> {
     const { connection, model, options } = this;
     const summary = this.#summary;
-    const patience = connection.patience(options);
     const exchange = new Exchange<ExampleInput, Example, LearnRequest, LearnResponse>(
       this.#window,
       {
@@ -84,7 +86,6 @@ export class Learning {
       patience,
     );
     try {
-      await connection.connect(patience);
       for await (const [batch, response] of exchange.answers(source)) await this.#report(this.#count(batch, response));
     } catch (error) {
       throw this.#explain(error);

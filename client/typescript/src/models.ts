@@ -8,8 +8,6 @@ import type { Settings } from "./gen/sluice/v1/settings.js";
 
 export type ModelChanges = Omit<pb.DeepPartial<pb.UpdateModelRequest>, "model">;
 
-const chunkBytes = 256 << 10;
-
 /** Manages models and their versions. A change is sent once: if its answer is lost, its outcome is unknown. */
 export class Models {
   readonly #connection: Connection;
@@ -100,7 +98,7 @@ export class Models {
     options?: CallOptions,
   ): Promise<pb.ImportModelResponse> {
     let unreadable: { error: unknown } | undefined;
-    async function* requests(cancel: () => void): AsyncGenerator<pb.ImportModelRequest> {
+    async function* requests(chunkBytes: number, cancel: () => void): AsyncGenerator<pb.ImportModelRequest> {
       try {
         yield { model, chunk: new Uint8Array() };
         for await (const part of file instanceof Uint8Array ? [file] : file) {
@@ -115,10 +113,11 @@ export class Models {
     }
     // A file stream may fail to open while the server is being reached, before anything reads it.
     if (file instanceof Readable) file.on("error", () => {});
+    const { batch } = await this.#connection.connect(this.#connection.patience(options ?? {}));
     try {
       return await this.#change(options, (...rest) => {
         const call = this.#stub.importModel(...rest);
-        const source = Readable.from(requests(() => call.cancel()));
+        const source = Readable.from(requests(batch, () => call.cancel()));
         source.pipe<Writable>(call);
         call.on("status", () => source.unpipe().destroy());
         return call;

@@ -1,12 +1,26 @@
 import { ErrorCode, type ItemError } from "./gen/sluice/v1/document.js";
+import type { GetLimitsResponse } from "./gen/sluice/v1/model.js";
 
 const mostBatches = 8;
 /** An unfilled batch leaves at once unless this many are on their way, so that batches grow with the load. */
 const busy = 2;
-/** Leaves room in a 64 MiB message for the items that share the batch. */
-const largestItem = 60 << 20;
-/** Charged for each item beside its size, which bounds a batch's count too. */
-export const itemOverhead = 128;
+
+export const messageBytes = 64 << 20;
+
+/** How to cut requests so that a server's limits hold. */
+export interface Sizes {
+  batch: number;
+  /** Charged for each item beside its size, which bounds a batch's count too. */
+  overhead: number;
+  /** Leaves room for the rest of the batch, whose characters may take three bytes each. */
+  largestItem: number;
+}
+
+export function sizesWithin(limits: GetLimitsResponse): Sizes {
+  const message = Math.min(limits.requestBytes, messageBytes);
+  const batch = Math.min(Math.ceil(message / 16), 512 << 10);
+  return { batch, overhead: Math.max(128, Math.ceil(batch / limits.items)), largestItem: message - 5 * batch };
+}
 
 export interface Batch<Item> {
   /** The place of its first item in the call's input. */
@@ -18,9 +32,8 @@ export interface Batch<Item> {
 
 /** How one kind of call turns its input into messages. */
 export interface Packing<Input, Item> {
-  room: number;
   convert(value: Input): Item;
-  charge(item: Item): number;
+  measure(item: Item): number;
   encode(item: Item): Uint8Array;
   /** What holds the place of an input that cannot be sent. */
   blank(value: Input): Item;
@@ -35,19 +48,22 @@ export class Window<Input, Item> {
   #open?: Batch<Item>;
   #count = 0;
 
-  constructor(private readonly packing: Packing<Input, Item>) {}
+  constructor(
+    private readonly packing: Packing<Input, Item>,
+    private readonly sizes: Sizes,
+  ) {}
 
   /** Takes one item. True means that a batch began or filled. */
   add(value: Input): boolean {
     const began = !this.#open;
-    this.#open ??= { start: this.#count, items: [], room: this.packing.room, unsendable: new Map() };
+    this.#open ??= { start: this.#count, items: [], room: this.sizes.batch, unsendable: new Map() };
     const batch: Batch<Item> = this.#open;
     if (began) this.batches.push(batch);
     this.#count++;
 
     const item = this.#convert(value, batch);
     batch.items.push(item);
-    batch.room -= this.packing.charge(item);
+    batch.room -= this.packing.measure(item) + this.sizes.overhead;
     if (batch.room > 0) return began;
     this.#open = undefined;
     return true;
@@ -55,11 +71,12 @@ export class Window<Input, Item> {
 
   #convert(value: Input, batch: Batch<Item>): Item {
     const { packing } = this;
+    const { largestItem } = this.sizes;
     let error: ItemError;
     try {
       const item = packing.convert(value);
-      if (packing.charge(item) < largestItem / 4 || packing.encode(item).length <= largestItem) return item;
-      const reason = `it is larger than the ${largestItem >> 20} MiB that a request can carry: shorten it`;
+      if (packing.measure(item) < largestItem / 4 || packing.encode(item).length <= largestItem) return item;
+      const reason = `it is larger than the ${largestItem} bytes that a request can carry: shorten it`;
       error = { code: ErrorCode.ERROR_CODE_LIMIT, reason };
     } catch (cause) {
       if (!(cause instanceof TypeError)) throw cause;

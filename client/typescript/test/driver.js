@@ -44,9 +44,10 @@ let client;
 for await (const line of createInterface(process.stdin)) {
   const command = JSON.parse(line);
   if (command.op === "connect") {
-    const { address, tls, ca, token, retryMs } = command;
+    const { address, tls, token, retryMs } = command;
+    const [ca, cert, key] = [command.ca, command.cert, command.key].map((path) => path && readFileSync(path));
     client?.close();
-    client = new Client(address, { token, tls: ca ? { ca: readFileSync(ca) } : tls, retryForMs: retryMs });
+    client = new Client(address, { token, tls: ca ? { ca, cert, key } : tls, retryForMs: retryMs });
   } else {
     await call(client, command);
   }

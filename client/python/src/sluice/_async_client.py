@@ -16,6 +16,7 @@ from sluice._management import import_requests, update_request
 from sluice._results import LearnSummary, Rejection
 from sluice._scoring import Scoring, only
 from sluice._tasks import TaskStream, exchange_one, keep_status
+from sluice._window import Sizes
 from sluice.v1 import model_pb2 as pb
 from sluice.v1.classifier_pb2 import ScoreBatchRequest, ScoreRequest
 from sluice.v1.document_pb2 import Prediction
@@ -54,12 +55,10 @@ class AsyncClient(Connection):
         if inspect.iscoroutinefunction(on_rejected):
             raise TypeError("on_rejected is not awaited: pass a plain function")
         patience = self._patience(timeout)
-        call = Learning(
-            model, self._producers, (producer, sequence), on_rejected, self._batch_bytes, patience
-        )
+        sizes = await self._connect(patience)
+        call = Learning(model, self._producers, (producer, sequence), on_rejected, sizes, patience)
         call.unary = is_example(examples)
         with call.accounted():
-            await self._connect(patience)
             if call.unary:
                 call.report(await exchange_one(call, examples, self._classifier.LearnBatch, self.metadata))
             else:
@@ -106,15 +105,17 @@ class AsyncClient(Connection):
         """Scores as `Client.score` does: `await` it for one document, and `async for` over many."""
         kind = ScoreBatchRequest if is_document(documents) else ScoreRequest
         template = kind(model=model, top=top, explain=explain, min_revision=min_revision)
-        call = Scoring(template, self._batch_bytes, self._patience(timeout))
-        return (self._score_one if kind is ScoreBatchRequest else self._score_all)(call, documents)
+        score = self._score_one if kind is ScoreBatchRequest else self._score_all
+        return score(template, documents, self._patience(timeout))
 
-    async def _score_one(self, call: Scoring, document: object) -> Prediction:
-        await self._connect(call.patience)
+    async def _score_one(self, template: Any, document: object, patience: Patience) -> Prediction:
+        call = Scoring(template, await self._connect(patience), patience)
         return only(await exchange_one(call, document, self._classifier.ScoreBatch, self.metadata))
 
-    async def _score_all(self, call: Scoring, source: object) -> AsyncGenerator[Prediction, None]:
-        await self._connect(call.patience)
+    async def _score_all(
+        self, template: Any, source: object, patience: Patience
+    ) -> AsyncGenerator[Prediction, None]:
+        call = Scoring(template, await self._connect(patience), patience)
         stream = TaskStream(call, self._classifier.Score, self.metadata)
         async with aclosing(stream.answers(source)) as answers:
             async for predictions in answers:
@@ -204,11 +205,11 @@ class AsyncClient(Connection):
         self, model: str, file: IO[bytes], *, timeout: float | None = None
     ) -> pb.ImportModelResponse:
         """Creates a model from an exported file, or replaces its state and keeps that as a version."""
-
-        def upload(requests: object, **options: object) -> Any:
-            return keep_status(self._models.ImportModel(requests, **options))
-
-        response: pb.ImportModelResponse = await self._manage(upload, import_requests(model, file), timeout)
+        patience = self._patience(timeout)
+        requests = import_requests(model, file, (await self._probe(patience)).batch)
+        with translated(changes=True):
+            call = keep_status(self._models.ImportModel(requests, **self._options(patience)))
+            response: pb.ImportModelResponse = await call
         return response
 
     async def _manage(
@@ -220,18 +221,15 @@ class AsyncClient(Connection):
         with translated(changes=changes):
             return await method(request, **self._options(patience))
 
-    async def _connect(self, patience: Patience) -> None:
-        if not self._reached:
-            await self._probe(patience)
+    async def _connect(self, patience: Patience) -> Sizes:
+        return self._sizes or await self._probe(patience)
 
-    async def _probe(self, patience: Patience) -> None:
+    async def _probe(self, patience: Patience) -> Sizes:
         while True:
             try:
-                await self._health(b"", **self._options(patience))
-                break
+                limits = await self._models.GetLimits(pb.GetLimitsRequest(), **self._options(patience))
             except grpc.RpcError as error:
-                pause = self._pause_after_probe(error, patience)
-            if pause is None:
-                break
-            await asyncio.sleep(pause)
-        self._reached = True
+                await asyncio.sleep(self._pause_after_probe(error, patience))
+            else:
+                self._reached, self._sizes = True, Sizes(limits)
+                return self._sizes

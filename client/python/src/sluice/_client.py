@@ -17,6 +17,7 @@ from sluice._management import import_requests, update_request
 from sluice._results import LearnSummary, Rejection
 from sluice._scoring import Scoring, only
 from sluice._threaded import ThreadedStream, exchange_one
+from sluice._window import Sizes
 from sluice.v1 import model_pb2 as pb
 from sluice.v1.classifier_pb2 import ScoreBatchRequest, ScoreRequest
 from sluice.v1.document_pb2 import Prediction
@@ -59,12 +60,10 @@ class Client(Connection):
         thread, so a failure is raised only when it next yields or ends.
         """
         patience = self._patience(timeout)
-        call = Learning(
-            model, self._producers, (producer, sequence), on_rejected, self._batch_bytes, patience
-        )
+        sizes = self._connect(patience)
+        call = Learning(model, self._producers, (producer, sequence), on_rejected, sizes, patience)
         call.unary = is_example(examples)
         with call.accounted():
-            self._connect(patience)
             if call.unary:
                 call.report(exchange_one(call, examples, self._classifier.LearnBatch, self.metadata))
             else:
@@ -128,8 +127,8 @@ class Client(Connection):
         """
         kind = ScoreBatchRequest if is_document(documents) else ScoreRequest
         template = kind(model=model, top=top, explain=explain, min_revision=min_revision)
-        call = Scoring(template, self._batch_bytes, self._patience(timeout))
-        self._connect(call.patience)
+        patience = self._patience(timeout)
+        call = Scoring(template, self._connect(patience), patience)
         if kind is ScoreBatchRequest:
             return only(exchange_one(call, documents, self._classifier.ScoreBatch, self.metadata))
         return self._score_all(call, _iterate(documents))
@@ -215,9 +214,10 @@ class Client(Connection):
         self, model: str, file: IO[bytes], *, timeout: float | None = None
     ) -> pb.ImportModelResponse:
         """Creates a model from an exported file, or replaces its state and keeps that as a version."""
-        response: pb.ImportModelResponse = self._manage(
-            self._models.ImportModel, import_requests(model, file), timeout
-        )
+        patience = self._patience(timeout)
+        requests = import_requests(model, file, self._probe(patience).batch)
+        with translated(changes=True):
+            response: pb.ImportModelResponse = self._models.ImportModel(requests, **self._options(patience))
         return response
 
     def _manage(
@@ -229,21 +229,18 @@ class Client(Connection):
         with translated(changes=changes):
             return method(request, **self._options(patience))
 
-    def _connect(self, patience: Patience) -> None:
-        if not self._reached:
-            self._probe(patience)
+    def _connect(self, patience: Patience) -> Sizes:
+        return self._sizes or self._probe(patience)
 
-    def _probe(self, patience: Patience) -> None:
+    def _probe(self, patience: Patience) -> Sizes:
         while True:
             try:
-                self._health(b"", **self._options(patience))
-                break
+                limits = self._models.GetLimits(pb.GetLimitsRequest(), **self._options(patience))
             except grpc.RpcError as error:
-                pause = self._pause_after_probe(error, patience)
-            if pause is None:
-                break
-            time.sleep(pause)
-        self._reached = True
+                time.sleep(self._pause_after_probe(error, patience))
+            else:
+                self._reached, self._sizes = True, Sizes(limits)
+                return self._sizes
 
 
 def _iterate(source: Any) -> Iterator[object]:

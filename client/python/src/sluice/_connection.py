@@ -9,17 +9,17 @@ from urllib.parse import urlsplit
 
 import grpc
 
-from sluice._failures import Patience, translate
+from sluice._failures import Patience, is_refusal, translate
 from sluice._producers import Producers
 from sluice._results import SluiceError
+from sluice._window import MESSAGE_BYTES, Sizes
 from sluice.v1.classifier_pb2_grpc import ClassifierServiceStub
 from sluice.v1.model_pb2_grpc import ModelServiceStub
 
 DEFAULT_ADDRESS = "127.0.0.1:7420"
-DEFAULT_BATCH_BYTES = 512 << 10
 
 _OPTIONS = (
-    ("grpc.max_receive_message_length", 64 << 20),
+    ("grpc.max_receive_message_length", MESSAGE_BYTES),
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.ping_timeout_ms", 20_000),
@@ -56,18 +56,15 @@ class Connection:
         token: str | None = None,
         tls: TLS | bool | None = None,
         retry_for: float = 30.0,
-        batch_bytes: int = DEFAULT_BATCH_BYTES,
     ) -> None:
         """Prepares a connection to HOST:PORT, which the first call opens.
 
         `tls=True` trusts the public authorities. Without TLS a token goes to loopback addresses
         only, unless `tls=False` says that the network is trusted. A call gives up once the server
-        has been away for `retry_for` seconds. Lower `batch_bytes` if the server's limits are low.
+        has been away for `retry_for` seconds.
         """
         if token and tls is None and not _is_loopback(address):
             raise ValueError(f"the token would reach {address} unencrypted: pass tls=True, or tls=False")
-        if not 0 < batch_bytes <= DEFAULT_BATCH_BYTES:
-            raise ValueError(f"batch_bytes must be from 1 to {DEFAULT_BATCH_BYTES}")
         if tls:
             files = TLS() if tls is True else tls
             pems = (Path(path).read_bytes() if path else None for path in (files.ca, files.key, files.cert))
@@ -79,11 +76,10 @@ class Connection:
         self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
         self._classifier = ClassifierServiceStub(channel)
         self._models = ModelServiceStub(channel)
-        self._health = channel.unary_unary("/grpc.health.v1.Health/Check")
         self._address = address
         self._reached = False
         self._retry_for = retry_for
-        self._batch_bytes = batch_bytes
+        self._sizes: Sizes | None = None
         self._producers = Producers()
 
     def _patience(self, timeout: float | None) -> Patience:
@@ -92,15 +88,13 @@ class Connection:
     def _options(self, patience: Patience) -> dict[str, Any]:
         return {"timeout": patience.remaining(), "metadata": self.metadata}
 
-    def _pause_after_probe(self, cause: grpc.RpcError, patience: Patience) -> float | None:
-        """Judges a failed health check: None if it shows a server all the same.
-
-        A server that never answered is not waited for, since a wrong address is likelier than a restart.
-        """
+    def _pause_after_probe(self, cause: grpc.RpcError, patience: Patience) -> float:
+        """Waits out a restart, but not for a server that never answered: a wrong address is likelier."""
         error = translate(cause)
-        if error.code not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
-            return None
-        error = SluiceError(f"cannot reach Sluice at {self._address}: {error}", error.code)
+        if error.reason:  # Only Sluice gives reasons, as when it is still recovering.
+            self._reached = True
+        elif not is_refusal(error):
+            error = SluiceError(f"cannot reach Sluice at {self._address}: {error}", error.code)
         if not self._reached:
             raise error from None
         return patience.pause_after(error)

@@ -78,7 +78,7 @@ class Patience:
         if self._away_since is None:
             self._away_since = now
         if error.code is not StatusCode.UNAVAILABLE or now - self._away_since >= self._retry_for:
-            raise error
+            raise error from None
         self._pause = min(2 * self._pause, 1.0)
         pause, remaining = self._pause * random.uniform(0.5, 1), self.remaining()
         return pause if remaining is None else min(pause, remaining)

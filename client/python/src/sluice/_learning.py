@@ -11,7 +11,7 @@ from sluice._failures import Patience, is_refusal
 from sluice._items import put_example
 from sluice._producers import Producers, fresh_producer
 from sluice._results import LearnSummary, OutcomeUnknownError, RejectedError, Rejection, SluiceError
-from sluice._window import ITEM_OVERHEAD, Batch, Window
+from sluice._window import Batch, Sizes, Window
 from sluice.v1.classifier_pb2 import LearnBatchRequest, LearnRequest
 from sluice.v1.document_pb2 import Example
 
@@ -26,10 +26,10 @@ class Learning(Window[Sequence[Rejection]]):
         producers: Producers,
         chosen: tuple[str | None, int],
         on_rejected: Callable[[Rejection], object] | None,
-        room: int,
+        sizes: Sizes,
         patience: Patience,
     ) -> None:
-        super().__init__(put_example, room, ITEM_OVERHEAD, patience)
+        super().__init__(put_example, sizes, patience)
         producer, sequence = chosen
         if producer == "" or sequence < 1 or (producer is None and sequence != 1):
             raise ValueError("to resume, give a producer's name and a sequence of 1 or more")

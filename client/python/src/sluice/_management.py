@@ -6,8 +6,6 @@ from typing import IO
 
 from sluice.v1.model_pb2 import ImportModelRequest, UpdateModelRequest
 
-_CHUNK_BYTES = 256 << 10
-
 
 def update_request(
     model: str,
@@ -25,8 +23,8 @@ def update_request(
     )
 
 
-def import_requests(model: str, file: IO[bytes]) -> Iterator[ImportModelRequest]:
+def import_requests(model: str, file: IO[bytes], size: int) -> Iterator[ImportModelRequest]:
     # The first read is made here, so that a wrong kind of file raises to the caller and not inside gRPC.
-    first = ImportModelRequest(model=model, chunk=file.read(_CHUNK_BYTES))
-    rest = iter(lambda: file.read(_CHUNK_BYTES), b"")
+    first = ImportModelRequest(model=model, chunk=file.read(size))
+    rest = iter(lambda: file.read(size), b"")
     return chain([first], (ImportModelRequest(chunk=chunk) for chunk in rest))

@@ -8,16 +8,18 @@ from grpc import StatusCode
 from sluice._failures import Patience
 from sluice._items import put_document
 from sluice._results import RejectedError
-from sluice._window import ITEM_OVERHEAD, Batch, Window
+from sluice._window import Batch, Sizes, Window
 from sluice.v1.classifier_pb2 import ScoreBatchRequest, ScoreRequest
 from sluice.v1.document_pb2 import Document, Prediction
 
 
 class Scoring(Window[Sequence[Prediction]]):
-    def __init__(self, template: ScoreRequest | ScoreBatchRequest, room: int, patience: Patience) -> None:
+    def __init__(self, template: ScoreRequest | ScoreBatchRequest, sizes: Sizes, patience: Patience) -> None:
+        super().__init__(put_document, sizes, patience)
         # Long lists of scores and explanations make a response far larger than its request.
-        room = room // 8 if template.explain else room
-        super().__init__(put_document, room, ITEM_OVERHEAD + 16 * template.top, patience)
+        self._overhead += 16 * template.top
+        if template.explain:
+            self._room //= 8
         self._template = template
 
     def _new_request(self) -> tuple[Any, Any]:

@@ -11,16 +11,26 @@ from grpc import StatusCode
 from sluice._failures import Patience
 from sluice._results import SluiceError
 from sluice.v1.document_pb2 import ERROR_CODE_INVALID, ERROR_CODE_LIMIT, ItemError
+from sluice.v1.model_pb2 import GetLimitsResponse
 
 Answer = TypeVar("Answer")
 
 _MOST_BATCHES = 8
 # An unfilled batch leaves at once unless this many are on their way, so that batches grow with the load.
 _BUSY = 2
-# Leaves room in a 64 MiB message for the items that share the batch.
-_LARGEST_ITEM = 60 << 20
-# Charged for each item beside its size, which bounds a batch's count too.
-ITEM_OVERHEAD = 128
+MESSAGE_BYTES = 64 << 20
+
+
+class Sizes:
+    """How to cut requests so that a server's limits hold."""
+
+    def __init__(self, limits: GetLimitsResponse) -> None:
+        message = min(limits.request_bytes, MESSAGE_BYTES)
+        self.batch = max(1, min(message // 16, 512 << 10))
+        # Charged for each item beside its size, which bounds a batch's count too.
+        self.overhead = max(128, self.batch // limits.items + 1)
+        # Leaves room for the rest of the batch, whose characters may take four bytes each.
+        self.largest_item = message - 5 * self.batch
 
 
 @dataclass(slots=True)
@@ -39,7 +49,7 @@ class Batch:
 class Window(ABC, Generic[Answer]):
     """Cuts items into batches and keeps each until it is answered, to send it again if need be."""
 
-    def __init__(self, put: Callable[[Any, Any], int], room: int, overhead: int, patience: Patience) -> None:
+    def __init__(self, put: Callable[[Any, Any], int], sizes: Sizes, patience: Patience) -> None:
         self.patience = patience
         self.batches: deque[Batch] = deque()
         self.sent = 0
@@ -48,8 +58,9 @@ class Window(ABC, Generic[Answer]):
         self.ended = False
         self.stopped = False
         self._put = put
-        self._room = room
-        self._overhead = overhead
+        self._room = sizes.batch
+        self._overhead = sizes.overhead
+        self._largest_item = sizes.largest_item
         self._open: Batch | None = None
         self._answered = 0
 
@@ -81,8 +92,8 @@ class Window(ABC, Generic[Answer]):
         batch.room -= size + self._overhead
         if batch.room > 0:
             return changed
-        if item.ByteSize() > _LARGEST_ITEM:
-            reason = f"it is larger than the {_LARGEST_ITEM >> 20} MiB that a request can carry: shorten it"
+        if item.ByteSize() > self._largest_item:
+            reason = f"it is larger than the {self._largest_item} bytes that a request can carry: shorten it"
             self._refuse(batch, ItemError(code=ERROR_CODE_LIMIT, reason=reason))
         self._open = None
         return True

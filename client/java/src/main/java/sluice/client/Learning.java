@@ -40,7 +40,7 @@ final class Learning implements Exchange.Protocol<Example, LearnRequest, LearnRe
     this.producers = producers;
     this.options = options;
     patience = connection.patience(options.timeout);
-    window = new Window<>(connection.batchBytes, Window.ITEM_OVERHEAD, Items::wellFormed, unsendable -> BLANK);
+    window = new Window<>(connection.connect(patience), Items::wellFormed, unsendable -> BLANK);
     exchange = new Exchange<>(window, this, patience);
     boolean resuming = options.producer != null;
     producer = resuming ? new Producers.Producer(model, options.producer, options.sequence) : producers.borrow(model);
@@ -48,7 +48,6 @@ final class Learning implements Exchange.Protocol<Example, LearnRequest, LearnRe
 
   LearnSummary run(Iterable<Example> source) {
     try {
-      connection.connect(patience);
       if (source instanceof Collection<Example> inMemory) {
         exchange.draw(inMemory);
         acknowledgeAll();

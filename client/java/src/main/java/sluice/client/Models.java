@@ -27,8 +27,6 @@ import sluice.v1.Version;
 
 /** Manages models and their versions. A change is sent once: if its answer is lost, its outcome is unknown. */
 public final class Models {
-  private static final int CHUNK_BYTES = 256 << 10;
-
   private final Connection connection;
   private final Duration timeout;
 
@@ -110,10 +108,11 @@ public final class Models {
   /** Creates a model from an exported file, or replaces its state and keeps that as a version. */
   public ImportModelResponse importFrom(String model, InputStream file) throws IOException {
     var parts = stub().importModel();
+    int chunkBytes = connection.connect(connection.patience(timeout)).batch();
     try {
       ByteString chunk = ByteString.EMPTY;
       while (parts.write(ImportModelRequest.newBuilder().setModel(model).setChunk(chunk).build())) {
-        chunk = ByteString.copyFrom(file.readNBytes(CHUNK_BYTES));
+        chunk = ByteString.copyFrom(file.readNBytes(chunkBytes));
         if (chunk.isEmpty()) {
           break;
         }

@@ -30,14 +30,14 @@ final class Scoring extends Spliterators.AbstractSpliterator<Prediction>
     this.connection = connection;
     template = options.template.toBuilder().setModel(model).build();
     patience = connection.patience(options.timeout);
+    Sizes sizes = connection.connect(patience);
     // Long lists of scores and explanations make a response far larger than its request.
-    long room = connection.batchBytes / (template.getExplain() ? 8 : 1);
-    long overhead = Window.ITEM_OVERHEAD + 16L * template.getTop();
-    exchange = new Exchange<>(new Window<>(room, overhead, Items::wellFormed, Scoring::blank), this, patience);
+    int batch = sizes.batch() / (template.getExplain() ? 8 : 1);
+    sizes = new Sizes(batch, sizes.overhead() + 16L * template.getTop(), sizes.largestItem());
+    exchange = new Exchange<>(new Window<>(sizes, Items::wellFormed, Scoring::blank), this, patience);
   }
 
   Stream<Prediction> start(Iterable<Document> source) {
-    connection.connect(patience);
     if (source instanceof Collection<Document> inMemory) {
       exchange.draw(inMemory);
     } else {

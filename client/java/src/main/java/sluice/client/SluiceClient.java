@@ -99,14 +99,12 @@ public final class SluiceClient implements AutoCloseable {
 
   /** The settings of a client. */
   public static final class Builder {
-    private static final int MOST_BATCH_BYTES = 512 << 10;
     private static final Pattern LOOPBACK = Pattern.compile("(localhost|\\[::1]|127(\\.\\d{1,3}){3})(:\\d+)?");
 
     private final String address;
     private ChannelCredentials credentials;
     private String token;
     private Duration retryFor = Duration.ofSeconds(30);
-    private int batchBytes = MOST_BATCH_BYTES;
 
     private Builder(String address) {
       this.address = address;
@@ -145,22 +143,13 @@ public final class SluiceClient implements AutoCloseable {
       return this;
     }
 
-    /** Lower it from 512 KiB if the server's limits are low. */
-    public Builder batchBytes(int bytes) {
-      if (bytes < 1 || bytes > MOST_BATCH_BYTES) {
-        throw new IllegalArgumentException("batchBytes must be from 1 to " + MOST_BATCH_BYTES);
-      }
-      batchBytes = bytes;
-      return this;
-    }
-
     /** Makes the client. */
     public SluiceClient build() {
       if (token != null && credentials == null && !LOOPBACK.matcher(address).matches()) {
         throw new IllegalStateException("the token would reach " + address + " unencrypted: call tls or plaintext");
       }
       ChannelCredentials chosen = credentials == null ? InsecureChannelCredentials.create() : credentials;
-      return new SluiceClient(new Connection(address, chosen, token, retryFor, batchBytes));
+      return new SluiceClient(new Connection(address, chosen, token, retryFor));
     }
   }
 }

@@ -11,21 +11,15 @@ import sluice.v1.ItemError;
 
 /** Cuts items into batches and keeps each until it is answered, to send it again if need be. Not thread-safe. */
 final class Window<I extends MessageLite> {
-  /** Charged for each item beside its size, which bounds a batch's count too. */
-  static final int ITEM_OVERHEAD = 128;
-
   private static final int MOST_BATCHES = 8;
   /** An unfilled batch leaves at once unless this many are on their way, so that batches grow with the load. */
   private static final int BUSY = 2;
-  /** Leaves room in a 64 MiB message for the items that share the batch. */
-  private static final int LARGEST_ITEM = 60 << 20;
 
   /** {@code start} is the place of its first item in the call's input. */
   record Batch<I>(long start, List<I> items, Map<Integer, ItemError> unsendable) {}
 
   private final List<Batch<I>> batches = new ArrayList<>();
-  private final long batchRoom;
-  private final long overhead;
+  private final Sizes sizes;
   private final UnaryOperator<I> prepare;
   private final UnaryOperator<I> blank;
   private Batch<I> open;
@@ -34,9 +28,8 @@ final class Window<I extends MessageLite> {
   private int sent;
 
   /** {@code blank} gives what holds the place of an item that is null or too large. */
-  Window(long batchRoom, long overhead, UnaryOperator<I> prepare, UnaryOperator<I> blank) {
-    this.batchRoom = batchRoom;
-    this.overhead = overhead;
+  Window(Sizes sizes, UnaryOperator<I> prepare, UnaryOperator<I> blank) {
+    this.sizes = sizes;
     this.prepare = prepare;
     this.blank = blank;
   }
@@ -46,17 +39,17 @@ final class Window<I extends MessageLite> {
     boolean began = open == null;
     if (began) {
       open = new Batch<>(count, new ArrayList<>(), new HashMap<>());
-      room = batchRoom;
+      room = sizes.batch();
       batches.add(open);
     }
     count++;
     I item = value == null ? refuse(null, ErrorCode.ERROR_CODE_INVALID, "it is null") : prepare.apply(value);
-    if (item.getSerializedSize() > LARGEST_ITEM) {
-      String reason = "it is larger than the " + (LARGEST_ITEM >> 20) + " MiB that a request can carry: shorten it";
+    if (item.getSerializedSize() > sizes.largestItem()) {
+      String reason = "it is larger than the " + sizes.largestItem() + " bytes that a request can carry: shorten it";
       item = refuse(item, ErrorCode.ERROR_CODE_LIMIT, reason);
     }
     open.items().add(item);
-    room -= item.getSerializedSize() + overhead;
+    room -= item.getSerializedSize() + sizes.overhead();
     if (room <= 0) {
       open = null;
     }

@@ -4,7 +4,9 @@ import com.google.gson.Gson;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.util.JsonFormat;
+import io.grpc.TlsChannelCredentials;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -31,7 +33,7 @@ public final class Driver {
   private static final Gson JSON = new Gson();
 
   private record Command(
-      String op, String address, boolean tls, String ca, String token, long retryMs,
+      String op, String address, boolean tls, String ca, String cert, String key, String token, long retryMs,
       String model, int port, boolean lone, long timeoutMs, String producer, long sequence, int top, boolean explain) {}
 
   private record Item(
@@ -57,7 +59,10 @@ public final class Driver {
 
   private static SluiceClient connect(Command command) throws IOException {
     var builder = SluiceClient.builder(command.address()).token(command.token());
-    if (command.ca() != null) {
+    if (command.cert() != null) {
+      var tls = TlsChannelCredentials.newBuilder().trustManager(new File(command.ca()));
+      builder.credentials(tls.keyManager(new File(command.cert()), new File(command.key())).build());
+    } else if (command.ca() != null) {
       builder.tls(Path.of(command.ca()));
     } else if (command.tls()) {
       builder.tls();
