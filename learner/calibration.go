@@ -16,12 +16,14 @@ type calibration struct {
 	scaleCurvature, shiftCurvature float64
 }
 
-var (
+const (
 	calibrationMemory = 2000.0
-	leastCurvature    = 10.0
+	leastCurvature    = 10
+	leastScale        = 1e-4
+	mostScale         = 16
 )
 
-func newCalibration() calibration { return calibration{scale: 1} }
+func newCalibration() calibration { return calibration{scale: 1.5} }
 
 // judge turns the logits of a gathered input into a verdict.
 func (l *Learner) judge(in *Input, s *Scratch) Verdict {
@@ -36,11 +38,24 @@ func (l *Learner) judge(in *Input, s *Scratch) Verdict {
 		for k, logit := range s.logits {
 			v.Probabilities[k] = sigmoid(l.calibration.apply(logit))
 		}
-		v.Best = argmax(s.logits)
+		v.Best, s.sharpness = argmax(s.logits), l.calibration.scale
 	default:
-		v.Best = softmax(v.Probabilities, s.logits, l.calibration.scale)
+		v.Best, s.lead = leader(s.logits)
+		s.sharpness = l.calibration.scale / math.Sqrt(1+float64(bend*s.lead))
+		softmax(v.Probabilities, s.logits, s.logits[v.Best], s.sharpness)
 	}
 	return v
+}
+
+// bend makes long leads count for less than their length. With one scale for
+// all, narrow calls come out too timid and wide ones too bold.
+const bend = 0.2
+
+// leadFor returns the lead that gives the best label these log-odds over the next.
+func (c *calibration) leadFor(odds float64) float64 {
+	squared := float64(odds / c.scale * (odds / c.scale))
+	half := float64(squared * bend / 2)
+	return half + math.Sqrt(float64(half*half)+squared)
 }
 
 func (c *calibration) apply(logit float32) float64 { return float64(float64(logit)*c.scale) + c.shift }
@@ -89,8 +104,8 @@ func (l *Learner) calibrate(s *Scratch, v Verdict, labels []int) {
 		slope, curvature = mean-float64(s.logits[labels[0]]-best), meanSquare-float64(mean*mean)
 	}
 	// Steps are taken in the scale's logarithm, which keeps it positive.
-	change := newtonStep(float64(slope*c.scale), float64(curvature*float64(c.scale*c.scale)), &c.scaleCurvature)
-	c.scale = max(1e-6, min(c.scale*(1-change), 8))
+	change := newtonStep(float64(slope*s.sharpness), float64(curvature*float64(s.sharpness*s.sharpness)), &c.scaleCurvature)
+	c.scale = max(leastScale, min(c.scale*(1-change), mostScale))
 }
 
 // newtonStep adds an example's curvature to a fading sum, and returns a step
@@ -100,22 +115,38 @@ func newtonStep(slope, curvature float64, sum *float64) float64 {
 	return max(-0.1, min(slope/(*sum+leastCurvature), 0.1))
 }
 
-// softmax fills p from the scaled logits, and returns the likeliest label.
-func softmax(p []float64, logits []float32, scale float64) int {
-	best := argmax(logits)
+// softmax fills p from the scaled logits, of which top is the largest.
+func softmax(p []float64, logits []float32, top float32, scale float64) {
+	if len(logits) == 2 {
+		p[1] = sigmoid(float64(logits[1]-logits[0]) * scale)
+		p[0] = 1 - p[1]
+		return
+	}
 	var sum float64
 	for k, logit := range logits {
-		p[k] = 1
-		if k != best {
-			p[k] = portable.Exp(float64(logit-logits[best]) * scale)
-		}
+		p[k] = portable.Exp(float64(logit-top) * scale)
 		sum += p[k]
 	}
 	share := 1 / sum
 	for k := range p {
 		p[k] *= share
 	}
-	return best
+}
+
+// leader returns the label with the largest logit, and its lead over the next.
+func leader(logits []float32) (best int, lead float64) {
+	if len(logits) == 1 {
+		return 0, 0
+	}
+	first, second := float32(-math.MaxFloat32), float32(-math.MaxFloat32)
+	for k, logit := range logits {
+		if logit > first {
+			best, first, second = k, logit, first
+		} else if logit > second {
+			second = logit
+		}
+	}
+	return best, float64(first - second)
 }
 
 func sigmoid(logit float64) float64 { return 1 / (1 + portable.Exp(min(-logit, 700))) }

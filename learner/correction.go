@@ -1,30 +1,33 @@
 package learner
 
 import (
-	"math/bits"
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/internal/portable"
 )
 
-var (
-	// A correction leaves its label with at least this lead in calibrated log-odds.
-	correctedLead = 3.0
-	rarity        = 1.0
+const (
+	// A correction leaves its label with these log-odds, about 0.95. A pinned one
+	// is restored to the second.
+	correctedOdds = 3.0
+	pinnedOdds    = 1.5
+	// overshoot moves a sure mistake further, because its near-duplicates get only
+	// part of the move and start as far behind.
+	overshoot = 0.5
+
+	maxCorrectionRounds = 64
 )
 
-const maxCorrectionRounds = 64
-
-// correct moves the weights just far enough for the labels to hold. The move
+// correct moves the weights until the labels have the given log-odds. The move
 // falls on the input's rarest features, which its near-duplicates share and
 // little else does.
-func (l *Learner) correct(in *Input, labels []int) {
-	l.forgetContradictions(in, labels)
+func (l *Learner) correct(in *Input, labels []int, odds float64) {
 	s := &l.spare
+	l.gather(in, s, true)
 	for range maxCorrectionRounds {
-		l.gather(in, s, true)
 		l.logits(in, s)
-		if !l.shortfalls(s, labels) {
+		if l.shortfalls(s, labels, odds); len(s.steps) == 0 {
 			return
 		}
 		sample := s.sample[:len(s.sample)-1]
@@ -36,7 +39,7 @@ func (l *Learner) correct(in *Input, labels []int) {
 		for _, e := range sample {
 			reach += float32(e.value * l.freedom(e))
 		}
-		if reach < 1e-12 {
+		if reach < 1e-25 {
 			return
 		}
 		for _, e := range sample {
@@ -45,68 +48,54 @@ func (l *Learner) correct(in *Input, labels []int) {
 	}
 }
 
+// holdPin checks the next pinned correction, which rehearsal may have worn down.
+func (l *Learner) holdPin() {
+	r := &l.rehearsal
+	if len(r.pins.memories) == 0 {
+		return
+	}
+	r.pins.cursor = r.pins.cursor%len(r.pins.memories) + 1
+	r.pins.memories[r.pins.cursor-1].unpack(&r.input, &r.lesson, l.bits())
+	l.correct(&r.input, r.lesson.Labels, pinnedOdds)
+}
+
 // freedom is how far a correction moves an entry's weights, relative to others.
 func (l *Learner) freedom(e entry) float32 {
 	documents := l.slots[e.at].df
 	if e.at >= l.bias() {
 		documents = l.documents
 	}
-	return e.value / float32(portable.Exp(rarity*portable.Log(float64(documents)+4)))
+	return e.value / float32(documents+4)
 }
 
-// shortfalls lists in s.steps how far each logit must move, and reports whether
-// any must.
-func (l *Learner) shortfalls(s *Scratch, labels []int) bool {
+// shortfalls lists in s.steps how far the logits must move.
+func (l *Learner) shortfalls(s *Scratch, labels []int, odds float64) {
 	s.steps = s.steps[:0]
-	c := l.calibration
-	const slack = 0.01
-	if l.config.MultiLabel {
+	move := func(k int, lead, target, share float64) {
+		if lead < float64(0.99*target) {
+			s.steps = append(s.steps, step{uint32(k), bounded(float32(share * (target - lead + float64(overshoot*max(0, -lead)))))})
+		}
+	}
+	c := &l.calibration
+	switch {
+	case l.config.MultiLabel:
 		for k, logit := range s.logits {
 			side := -1.0
 			if slices.Contains(labels, k) {
 				side = 1
 			}
-			if short := correctedLead - float64(side*c.apply(logit)); short > slack {
-				s.steps = append(s.steps, step{uint32(k), bounded(float32(side * short / c.scale))})
-			}
+			move(k, side*c.apply(logit), odds, side/c.scale)
 		}
-		return len(s.steps) > 0
+	case len(l.labels) > 1:
+		right, own := labels[0], s.logits[labels[0]]
+		s.logits[right] = -math.MaxFloat32
+		rival := argmax(s.logits)
+		// The rivals' chances add up, so the lead over the best must cover them all.
+		target := c.leadFor(odds)
+		s.probabilities = resized(s.probabilities, len(s.logits))
+		softmax(s.probabilities, s.logits, s.logits[rival], odds/target)
+		target = c.leadFor(odds - portable.Log(s.probabilities[rival]))
+		move(right, float64(own-s.logits[rival]), target, 0.5)
+		move(rival, float64(own-s.logits[rival]), target, -0.5)
 	}
-	if len(l.labels) < 2 {
-		return false
-	}
-	right := labels[0]
-	own := s.logits[right]
-	s.logits[right] = -1e30
-	s.probabilities = resized(s.probabilities, len(s.logits))
-	rival := softmax(s.probabilities, s.logits, c.scale)
-	lead := float64(float64(own-s.logits[rival])*c.scale) + portable.Log(s.probabilities[rival])
-	if short := correctedLead - lead; short > slack {
-		half := bounded(float32(short / c.scale / 2))
-		s.steps = append(s.steps, step{uint32(right), half}, step{uint32(rival), -half})
-	}
-	return len(s.steps) > 0
-}
-
-// forgetContradictions drops the kept near-duplicates of an input that have
-// other labels, so that rehearsal cannot bring those back.
-func (l *Learner) forgetContradictions(in *Input, labels []int) {
-	r, own := &l.rehearsal, sketch(in.Features)
-	for i := range r.shelves {
-		s := &r.shelves[i]
-		if i == shelfFor(labels) && !l.config.MultiLabel {
-			continue
-		}
-		for j := len(s.memories) - 1; j >= 0; j-- {
-			if m := s.memories[j]; equalBytes(m.sketch, own) >= 4 && (in.User == 0 || m.user() == in.User) {
-				r.drop(s, j)
-			}
-		}
-	}
-}
-
-func equalBytes(a, b uint64) int {
-	const low = 0x7F7F7F7F7F7F7F7F
-	difference := a ^ b
-	return bits.OnesCount64(^((difference&low + low) | difference | low))
 }

@@ -31,7 +31,7 @@ func (l *Learner) observeDense(vector []float32) {
 // gatherDense gives the vector about the length of the sparse part.
 func (l *Learner) gatherDense(in *Input, s *Scratch) {
 	d := &l.dense
-	scale := float32(denseValue) / portable.Sqrt(float32(len(in.Dense)))
+	scale := 1 / portable.Sqrt(float32(len(in.Dense)))
 	for i, mean := range d.means {
 		standard := (in.Dense[i] - mean) / portable.Sqrt(d.variances[i]+1e-30)
 		s.sample = append(s.sample, entry{l.bias() + 1 + uint32(i), scale * max(-denseReach, min(standard, denseReach))})

@@ -23,7 +23,14 @@ const (
 	driftCeiling = 2 * driftFlag
 )
 
-func (d *drift) alarmed() bool { return d.evidence > driftFlag/3 }
+// raise flags drift, on its own evidence or that of a doubted label.
+func (d *drift) raise(example uint64) {
+	if !d.drifting {
+		d.events++
+		d.lastExample = example
+	}
+	d.drifting, d.evidence = true, max(d.evidence, driftFlag)
+}
 
 func (d *drift) observe(wrong bool, example uint64) {
 	d.seen++
@@ -35,11 +42,10 @@ func (d *drift) observe(wrong bool, example uint64) {
 		} else {
 			d.evidence = max(d.evidence-0.16251892949777494, 0) // ln(1/0.85)
 		}
-		if !d.drifting && d.evidence > driftFlag {
-			d.events++
-			d.lastExample = example
+		d.drifting = d.drifting && d.evidence > 0
+		if d.evidence > driftFlag {
+			d.raise(example)
 		}
-		d.drifting = d.evidence > driftFlag || d.drifting && d.evidence > 0
 	}
 	var errors float64
 	if wrong {

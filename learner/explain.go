@@ -39,7 +39,7 @@ func (l *Learner) Explain(in *Input, s *Scratch, v Verdict) Reasons {
 				own -= float64(value) / float64(len(values))
 			}
 		}
-		return own * l.calibration.scale
+		return own * s.sharpness
 	}
 	r.Logit = relative(s.logits) + l.calibration.shift
 	r.Bias = r.Logit

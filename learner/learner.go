@@ -17,8 +17,9 @@ import (
 type Learner struct {
 	config Config
 	weights
-	// shrink multiplies all weights, which lets an L2 penalty cost O(1) an example.
+	// shrink multiplies all weights, so that they can all fade in one step.
 	shrink float64
+	recipe recipe
 
 	// documents were counted into occurrences, which filled so many buckets.
 	documents           uint32
@@ -31,6 +32,7 @@ type Learner struct {
 	labels      []label
 	calibration calibration
 	monitor     monitor
+	surprise    surprise
 	rehearsal   rehearsal
 	random      portable.Random
 
@@ -39,10 +41,12 @@ type Learner struct {
 }
 
 type label struct {
-	examples uint64
+	// steady counts those of its examples that did not come in a burst.
+	examples, steady uint64
 	// mass sums its examples' weights and, for naive Bayes, terms their features.
 	mass, terms float64
 	tally       tally
+	doubt       doubt
 }
 
 // New returns an empty learner for features below 2^bits. Its rows of weights
@@ -54,7 +58,7 @@ func New(config Config, bits int, maxBytes int64) (*Learner, error) {
 	if bits < 1 || bits > MaxBits {
 		return nil, document.Errorf(document.Invalid, "bits is %d: a model's table can have at most 2^%d buckets", bits, MaxBits)
 	}
-	l := &Learner{config: config, shrink: 1, factors: new(factorTable), calibration: newCalibration()}
+	l := &Learner{config: config, shrink: 1, recipe: recipeFor(config, 0), factors: new(factorTable), calibration: newCalibration()}
 	l.weights = weights{table: newTable(bits), maxWords: maxBytes / 4, stride: l.strideFor(0)}
 	l.factors.build(config.Weighting, 0)
 	l.rehearsal.shelves = make([]shelf, 1)
@@ -119,37 +123,68 @@ func (l *Learner) Learn(in *Input, lesson Lesson) Verdict {
 			l.addLabel()
 		}
 		l.labels[k].examples++
+		if !l.rehearsal.skewed() {
+			l.labels[k].steady++
+		}
 		l.labels[k].mass += float64(lesson.Weight)
 	}
+	stale := known != len(l.labels)
 	if lesson.Correction {
 		l.monitor.corrections++
 	} else {
-		l.rehearsal.observe(lesson.Labels)
 		l.record(verdict, lesson.Labels)
-		if verdict.Evidence > 0 && known == len(l.labels) && known > 0 && !l.rehearsal.skewed() && !l.monitor.drift.alarmed() {
-			l.calibrate(s, verdict, lesson.Labels)
-		}
+		stale = l.watch(in, s, verdict, lesson.Labels) || stale
 	}
 	l.monitor.examples++
-
-	if l.observeExtras(in) || known != len(l.labels) {
+	if l.observeExtras(in) || stale {
 		l.gather(in, s, true)
 		l.logits(in, s)
 	}
 	l.count(in, s)
-	switch {
-	case l.config.Algorithm == NaiveBayes:
-		l.bayesLearn(s, lesson.Labels[0], lesson.Weight)
-	case !lesson.Correction:
-		l.train(in, s, lesson)
-	}
-	if lesson.Correction {
-		l.correct(in, lesson.Labels)
-	}
-	if l.config.Algorithm == Logistic {
+
+	switch l.config.Algorithm {
+	case Logistic:
+		if lesson.Correction {
+			l.correct(in, lesson.Labels, correctedOdds)
+		} else {
+			l.train(in, s, lesson.Labels, lesson.Weight*l.trust(lesson.Labels))
+		}
+		l.fade()
 		l.rehearse(in, lesson)
+	case NaiveBayes:
+		l.bayesLearn(s, lesson.Labels[0], lesson.Weight)
+	default:
+		l.train(in, s, lesson.Labels, lesson.Weight)
+	}
+	// This comes last, so that nothing can have undone it.
+	if lesson.Correction {
+		l.correct(in, lesson.Labels, correctedOdds)
 	}
 	return verdict
+}
+
+// watch keeps track of what kind of stream an example is part of. It reports
+// whether it changed any weights.
+func (l *Learner) watch(in *Input, s *Scratch, v Verdict, labels []int) bool {
+	if l.config.Algorithm == Logistic {
+		l.rehearsal.observe(labels)
+	}
+	if v.Evidence == 0 || len(v.Probabilities) != len(l.labels) || v.Best < 0 {
+		return false
+	}
+	// Probabilities should fit the documents that will be scored, so they are not
+	// fitted to a stream that has been picked by label or by error.
+	if !l.rehearsal.skewed() && l.surprise.calm() {
+		l.calibrate(s, v, labels)
+	}
+	if l.config.Algorithm != Logistic || l.config.MultiLabel || len(l.labels) < 2 {
+		return false
+	}
+	if v.Best != labels[0] {
+		l.rehearsal.unpin(in, labels)
+	}
+	l.surprise.observe(v, labels[0], s.lead)
+	return l.weighDoubt(v, labels[0], s.lead)
 }
 
 // observeExtras notes an input's user, numbers and vector, and reports whether
@@ -177,6 +212,7 @@ func (l *Learner) strideFor(labels int) int {
 func (l *Learner) addLabel() {
 	l.labels = append(l.labels, label{})
 	l.rehearsal.shelves = append(l.rehearsal.shelves, shelf{})
+	l.recipe = recipeFor(l.config, len(l.labels))
 	if stride := l.strideFor(len(l.labels)); stride > l.stride {
 		l.rewrite(stride, func(entries []step) []step { return entries })
 	}
@@ -186,6 +222,7 @@ func (l *Learner) addLabel() {
 func (l *Learner) RemoveLabel(k int) {
 	l.labels = slices.Delete(l.labels, k, k+1)
 	l.rehearsal.removeLabel(k)
+	l.recipe = recipeFor(l.config, len(l.labels))
 	stride := l.strideFor(len(l.labels))
 	l.rewrite(stride, func(entries []step) []step {
 		kept := entries[:0]
@@ -218,5 +255,5 @@ func (l *Learner) Factor(bucket uint32) float32 {
 func (l *Learner) MemoryBytes() int64 {
 	const fixed, perLabel = 24 << 10, 256
 	small := fixed + perLabel*len(l.labels) + 4*len(l.users) + 8*len(l.dense.means)
-	return int64(small) + int64(len(l.slots))*int64(slotBytes) + l.arena.bytes() + int64(l.rehearsal.bytes)
+	return int64(small) + int64(len(l.slots))*int64(slotBytes) + l.arena.bytes() + int64(l.rehearsal.bytes+l.rehearsal.pins.bytes)
 }

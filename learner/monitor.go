@@ -73,7 +73,7 @@ func (l *Learner) record(v Verdict, labels []int) {
 		if labels[0] < len(v.Probabilities) {
 			p = v.Probabilities[labels[0]]
 		}
-		result.loss = surprise(p)
+		result.loss = logLoss(p)
 	}
 
 	m := &l.monitor
@@ -92,9 +92,9 @@ func (l *Learner) recordEachLabel(v Verdict, labels []int) (loss float64) {
 		var applies uint64
 		if slices.Contains(labels, k) {
 			applies = 1
-			loss += surprise(p)
+			loss += logLoss(p)
 		} else {
-			loss += surprise(1 - p)
+			loss += logLoss(1 - p)
 		}
 		if p >= threshold {
 			l.labels[k].tally.filling.add(matches{predicted: 1, both: applies})
@@ -103,7 +103,7 @@ func (l *Learner) recordEachLabel(v Verdict, labels []int) (loss float64) {
 	return loss / float64(max(1, len(v.Probabilities)))
 }
 
-func surprise(p float64) float64 { return max(0, -portable.Log(max(p, 1e-15))) }
+func logLoss(p float64) float64 { return max(0, -portable.Log(max(p, 1e-15))) }
 
 func (l *Learner) closeWindow() {
 	m := &l.monitor

@@ -22,6 +22,8 @@ type spread struct {
 }
 
 const (
+	// numberValue is a number's length beside that of all the words, which is 1.
+	numberValue  = 0.5
 	spreadMemory = 1 << 16
 	spreadReach  = 8 // in deviations
 	// numberFeatures are a slope and the two knots on either side of the value.

@@ -1,8 +1,6 @@
 package learner
 
 import (
-	"math/bits"
-
 	"github.com/sluice/sluice/internal/portable"
 )
 
@@ -27,12 +25,24 @@ type rehearsal struct {
 // rehearsals included.
 type share struct{ usual, recent, trained float64 }
 
-var (
+const (
+	// How many examples each share remembers.
 	usualMemory   = 200000.0
 	recentMemory  = 32.0
 	trainedMemory = 200.0
-	skewAlarm     = 10.0
-	skewCeiling   = 20.0
+	// A shuffled stream reaches skewAlarm about once in e^skewAlarm examples.
+	skewAlarm   = 10
+	skewCeiling = 2 * skewAlarm
+)
+
+const (
+	maxRehearsals = 4.0
+	// ownShare is how many of a bucket's documents a rehearsed example is taken to be.
+	ownShare = 0.8
+	// A learner that has seen fewer features than this rehearses as it goes, which
+	// gets more out of small training sets at a cost that does not grow.
+	infancy = 100_000
+	youth   = 1_000_000
 )
 
 func (r *rehearsal) skewed() bool { return r.evidence > skewAlarm }
@@ -78,38 +88,67 @@ func (r *rehearsal) addShares(logits []float32) {
 	for k := range logits {
 		s := r.shelves[k+1].share
 		const smoothing = 1e-3
-		logits[k] += float32(priorWeight * portable.Log((s.trained/r.total.trained+smoothing)/(s.usual/r.total.usual+smoothing)))
+		logits[k] += float32(portable.Log((s.trained/r.total.trained + smoothing) / (s.usual/r.total.usual + smoothing)))
 	}
 }
 
 // rehearse follows an example with the kept ones that it calls for, and offers
 // it to the reservoir.
 func (l *Learner) rehearse(in *Input, lesson Lesson) {
-	r, bucketBits := &l.rehearsal, bits.TrailingZeros32(l.buckets)
-	own := shelfFor(lesson.Labels)
-	except := -1
-	if r.skewed() {
+	r := &l.rehearsal
+	if lesson.Correction {
+		r.pin(in, lesson, l.bits())
+	}
+	count, except := l.rehearsalsFor(lesson)
+	if r.owed += count; r.owed >= 1 {
+		for ; r.owed >= 1; r.owed-- {
+			if s := r.pick(except, &l.random); s != nil {
+				l.replay(s)
+			}
+		}
+		l.holdPin()
+	}
+	// Mistakes alone would give a false picture of their labels.
+	if !l.surprise.high() && !lesson.Correction || l.young(lesson.Labels) {
+		r.offer(in, lesson, l.bits(), &l.random)
+	}
+}
+
+// rehearsalsFor returns how many rehearsals an example calls for, and which
+// shelf, or -1, they must not come from.
+func (l *Learner) rehearsalsFor(lesson Lesson) (count float64, except int) {
+	r, own := &l.rehearsal, shelfFor(lesson.Labels)
+	switch {
+	case l.monitor.examples <= l.surprise.doubtedUntil:
+		return 0, -1
+	case r.skewed() && !lesson.Correction:
 		s := r.shelves[own].share
-		excess := (s.recent / r.total.recent) / ((s.usual + r.unit.usual) / r.total.usual)
-		if excess > 1 {
-			r.owed += max(minRehearsals, min(excess-1, maxRehearsals))
-			except = own
+		if excess := (s.recent / r.total.recent) / ((s.usual + r.unit.usual) / r.total.usual); excess > 1 {
+			return max(1, min(excess-1, maxRehearsals)), own
 		}
-	} else {
-		r.owed += min(maxRehearsals, warmUp/float64(l.monitor.examples))
+	case lesson.Correction || l.surprise.high():
+		return maxRehearsals, -1
+	case l.occurrences < infancy:
+		return 3, -1
+	case l.occurrences < youth:
+		return 1, -1
 	}
-	for ; r.owed >= 1; r.owed-- {
-		s := r.pick(except, &l.random)
-		if s == nil {
-			continue
-		}
-		s.memories[l.random.Below(len(s.memories))].unpack(&r.input, &r.lesson, bucketBits)
-		r.train(&s.share)
-		l.gather(&r.input, &l.spare, true)
-		l.logits(&r.input, &l.spare)
-		l.update(&l.spare, r.lesson.Labels, min(r.lesson.Weight, 1))
+	return 0, -1
+}
+
+// replay learns a shelf's next memory as if it were new. The weights of its rare
+// features have learned it by heart; were they left in, it would have nothing to
+// teach, and the common features would go to whichever label is arriving.
+func (l *Learner) replay(from *shelf) {
+	r, s := &l.rehearsal, &l.spare
+	from.next(&l.random).unpack(&r.input, &r.lesson, l.bits())
+	r.train(&from.share)
+	l.gather(&r.input, s, true)
+	for i, e := range s.sample[:len(r.input.Features)] {
+		s.sample[i].value = float32(e.value * (1 - ownShare/float32(max(1, l.slots[e.at].df))))
 	}
-	r.offer(in, lesson, bucketBits, &l.random)
+	l.logits(&r.input, s)
+	l.update(s, r.lesson.Labels, min(r.lesson.Weight, maxRepeats))
 }
 
 // pick draws a shelf by its usual share, or returns nil if it drew an empty one.

@@ -36,6 +36,10 @@ type Scratch struct {
 	seen        int
 	familiarity uint64
 
+	// lead is how far the best logit is ahead of the next, and sharpness what the
+	// logits were multiplied by.
+	lead, sharpness float64
+
 	numberBuckets []uint32
 	rows          []scaledRow
 	logits        []float32
@@ -91,7 +95,7 @@ func (l *Learner) gather(in *Input, s *Scratch, claim bool) {
 	if len(in.Dense) > 0 {
 		l.gatherDense(in, s)
 	}
-	s.sample = append(s.sample, entry{l.bias(), float32(biasValue)})
+	s.sample = append(s.sample, entry{l.bias(), l.recipe.biasValue})
 }
 
 func (l *Learner) place(bucket uint32, claim bool) uint32 {
@@ -134,7 +138,7 @@ func (l *Learner) evidence(in *Input, s *Scratch) float64 {
 	features := float64(len(in.Features))
 	// Unseen words land on used buckets by chance, but those are mostly rare ones.
 	// A document no more familiar than random buckets gives no evidence.
-	if float64(s.familiarity)*float64(l.buckets) > evidenceFactor*features*float64(l.occurrences) {
+	if float64(s.familiarity)*float64(l.buckets) > 2*features*float64(l.occurrences) {
 		fill := float64(l.filled) / float64(l.buckets+1)
 		known = max(1, (float64(s.seen)-float64(features*fill))/(1-fill))
 	}

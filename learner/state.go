@@ -2,7 +2,6 @@ package learner
 
 import (
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/codec"
@@ -17,8 +16,8 @@ func (l *Learner) Transfer(c *codec.Codec) {
 	c.Check(l.documents < maxDocuments && l.filled <= uint64(l.buckets) && l.shrink > 1e-7 && l.shrink <= 1, "a count is out of range")
 
 	codec.Slice(c, &l.labels, MaxLabels, func(label *label) {
-		c.Uint64(&label.examples)
-		c.Float64(&label.mass, &label.terms)
+		c.Uint64(&label.examples, &label.steady)
+		c.Float64(&label.mass, &label.terms, &label.doubt.evidence, &label.doubt.errors)
 		c.Check(label.mass > 0 && label.mass < 1e30 && label.terms >= 0, "a label's total is out of range")
 		for _, m := range []*matches{&label.tally.filling, &label.tally.last, &label.tally.closed} {
 			c.Uint64(&m.predicted, &m.actual, &m.both)
@@ -33,8 +32,11 @@ func (l *Learner) Transfer(c *codec.Codec) {
 	l.users.transfer(c)
 	l.calibration.transfer(c)
 	l.monitor.transfer(c)
+	c.Float64(&l.surprise.excess, &l.surprise.rightLead.mean, &l.surprise.wrongLead.mean)
+	c.Uint64(&l.surprise.rightLead.count, &l.surprise.wrongLead.count, &l.surprise.doubtedUntil)
+	c.Check(max(l.surprise.rightLead.count, l.surprise.wrongLead.count) <= leadMemory, "a count is out of range")
 	if c.Reading() && c.OK() {
-		l.stride = l.strideFor(len(l.labels))
+		l.stride, l.recipe = l.strideFor(len(l.labels)), recipeFor(l.config, len(l.labels))
 		l.resize(l.mask+1, 1+len(l.dense.means))
 		l.factors.build(l.config.Weighting, l.documents)
 	}
@@ -79,7 +81,7 @@ func (u *userSet) transfer(c *codec.Codec) {
 
 func (k *calibration) transfer(c *codec.Codec) {
 	c.Float64(&k.scale, &k.shift, &k.scaleCurvature, &k.shiftCurvature)
-	c.Check(k.scale >= 1e-6 && k.scale <= 8 && math.Abs(k.shift) <= 10 && min(k.scaleCurvature, k.shiftCurvature) > -1, "the calibration is out of range")
+	c.Check(k.scale >= leastScale && k.scale <= mostScale && math.Abs(k.shift) <= 10 && min(k.scaleCurvature, k.shiftCurvature) > -1, "the calibration is out of range")
 }
 
 func (m *monitor) transfer(c *codec.Codec) {
@@ -184,19 +186,29 @@ func (l *Learner) transferRehearsal(c *codec.Codec) {
 		s := &r.shelves[i]
 		c.Uint64(&s.offered)
 		transferShare(&s.share)
-		codec.Slice(c, &s.memories, reservoirBytes, func(m *memory) {
-			size := c.Count(len(m.words), reservoirBytes/64/4)
-			if c.Reading() && c.Claim(4*size+memoryOverhead) {
-				m.words = make([]uint32, size)
-				s.bytes += m.bytes()
-				r.bytes += m.bytes()
-			}
-			c.Uint64(&m.sketch)
-			c.Words(m.words)
-			if c.Reading() {
-				c.Check(r.bytes <= reservoirBytes && l.validMemory(*m), "a kept example is out of range")
-			}
-		})
+		if l.transferShelf(c, s, reservoirBytes); c.Reading() {
+			r.bytes += s.bytes
+			c.Check(r.bytes <= reservoirBytes, "it keeps too many examples")
+		}
+	}
+	l.transferShelf(c, &r.pins, pinBytes)
+}
+
+func (l *Learner) transferShelf(c *codec.Codec, s *shelf, maxBytes int) {
+	codec.Slice(c, &s.memories, maxBytes, func(m *memory) {
+		size := c.Count(len(m.words), maxMemoryBytes/4)
+		if c.Reading() && c.Claim(4*size+memoryOverhead) {
+			m.words = make([]uint32, size)
+			s.bytes += m.bytes()
+		}
+		c.Uint64(&m.sketch)
+		c.Words(m.words)
+		if c.Reading() {
+			c.Check(s.bytes <= maxBytes && l.validMemory(*m), "a kept example is out of range")
+		}
+	})
+	if cursor := c.Count(s.cursor, len(s.memories)); c.Reading() {
+		s.cursor = cursor
 	}
 }
 
@@ -207,7 +219,7 @@ func (l *Learner) validMemory(m memory) bool {
 	}
 	r := &l.rehearsal
 	head := memory{words: w[:headerWords+w[labelCount]+3*w[numberCount]+w[denseCount]]}
-	head.unpack(&r.input, &r.lesson, bits.TrailingZeros32(l.buckets))
+	head.unpack(&r.input, &r.lesson, l.bits())
 	ok := w[largestValue] < 0x50000000 && r.lesson.Weight > 0 && r.lesson.Weight <= MaxWeight &&
 		(l.config.MultiLabel || len(r.lesson.Labels) == 1) &&
 		(len(r.input.Dense) == 0 || len(r.input.Dense) == len(l.dense.means))

@@ -38,6 +38,7 @@ func newTable(bucketBits int) table {
 	return table{slots: make([]slot, size+1), mask: size - 1, buckets: 1 << bucketBits}
 }
 
+func (t *table) bits() int     { return bits.TrailingZeros32(t.buckets) }
 func (t *table) direct() bool  { return t.mask == t.buckets-1 }
 func (t *table) bias() uint32  { return t.mask + 1 }
 func (t *table) fixed() []slot { return t.slots[t.bias():] }

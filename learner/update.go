@@ -12,13 +12,13 @@ const maxRepeats = 64
 
 // train learns from a gathered and scored sample. A heavy example is learned as
 // several light ones: one long step would overshoot, and then be damped anyway.
-func (l *Learner) train(in *Input, s *Scratch, lesson Lesson) {
-	repeats := int(min(math.Ceil(float64(lesson.Weight)), maxRepeats))
+func (l *Learner) train(in *Input, s *Scratch, labels []int, weight float32) {
+	repeats := int(max(1, min(math.Ceil(float64(weight)), maxRepeats)))
 	for i := range repeats {
 		if i > 0 {
 			l.logits(in, s)
 		}
-		if !l.update(s, lesson.Labels, lesson.Weight/float32(repeats)) {
+		if !l.update(s, labels, weight/float32(repeats)) {
 			return
 		}
 	}
@@ -51,14 +51,14 @@ func (l *Learner) softmaxGradient(s *Scratch, right int) {
 	least := 1e-4
 	if l.config.Algorithm == Logistic {
 		least = leastGradient
-		s.logits[right] -= float32(margin)
+		s.logits[right] -= l.recipe.margin
 		if l.rehearsal.skewed() {
 			l.rehearsal.addShares(s.logits)
 		}
 	}
 	p := &l.spare.probabilities
 	*p = resized(*p, len(s.logits))
-	softmax(*p, s.logits, 1)
+	softmax(*p, s.logits, s.logits[argmax(s.logits)], 1)
 	(*p)[right]--
 	for k, excess := range *p {
 		if math.Abs(excess) >= least {
@@ -87,11 +87,11 @@ func (l *Learner) eachLabelGradient(s *Scratch, labels []int) {
 		}
 		var size float32
 		if l.config.Algorithm != SVM {
-			size = float32(sigmoid(multiMargin - float64(side*logit)))
+			size = float32(sigmoid(float64(l.recipe.margin - float32(side*logit))))
 		} else if 2*side*logit < hingeMargin {
 			size = 1
 		}
-		if size >= float32(leastGradient) {
+		if size >= leastGradient {
 			s.steps = append(s.steps, step{uint32(k), side * size})
 		}
 	}
@@ -105,20 +105,12 @@ func (l *Learner) adaptiveStep(s *Scratch, weight float32) {
 		squares += float32(st.size * st.size)
 	}
 	squares = float32(squares * float32(weight*weight))
-	rate := float32(baseRate*portable.Log(float64(max(2, len(l.labels))))*math.Log2E) * weight
-	if l.config.MultiLabel {
-		rate *= float32(multiRate)
-	}
-	floor := float32(firstSquares)
-	for i, e := range s.sample {
+	rate := float32(l.recipe.rate/l.shrink) * weight
+	for _, e := range s.sample {
 		slot := &l.slots[e.at]
 		slot.squares += float32(squares * float32(e.value*e.value))
-		f := floor
-		if i >= s.hashed && i < len(s.sample)-1 {
-			f = float32(denseSquares)
-		}
 		if e.value != 0 {
-			l.add(slot, s.steps, float32(rate*e.value)/portable.Sqrt(slot.squares+f))
+			l.add(slot, s.steps, float32(rate*e.value)/portable.Sqrt(slot.squares+l.recipe.firstSquares))
 		}
 	}
 }

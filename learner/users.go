@@ -44,7 +44,7 @@ func (l *Learner) gatherUser(in *Input, s *Scratch, claim bool) {
 		if hash>>63 != 0 {
 			value = -value
 		}
-		s.sample = append(s.sample, entry{l.place(uint32(hash)&(l.buckets-1), claim), value * float32(userValue)})
+		s.sample = append(s.sample, entry{l.place(uint32(hash)&(l.buckets-1), claim), value})
 	}
 	for i, e := range s.sample[:s.shared] {
 		if i < len(in.Features) {
@@ -53,5 +53,5 @@ func (l *Learner) gatherUser(in *Input, s *Scratch, claim bool) {
 			personal(s.numberBuckets[i-len(in.Features)], e.value)
 		}
 	}
-	personal(l.buckets, float32(biasValue))
+	personal(l.buckets, l.recipe.biasValue)
 }

@@ -120,7 +120,7 @@ func (w *weights) add(s *slot, steps []step, rate float32) {
 		}
 		return
 	}
-	for len(steps) > 0 && s.class() != denseClass {
+	for s.class() != denseClass {
 		if s.class() != 0 {
 			steps = addSparse(w.row(s), steps, rate)
 		}
@@ -178,19 +178,23 @@ func (w *weights) rewrite(stride int, change func([]step) []step) {
 	old := *w
 	w.arena, w.stride = arena{}, stride
 	var entries []step
-	move := func(s *slot) {
+	w.eachSlot(func(s *slot) {
 		entries = change(old.appendEntries(entries[:0], s))
 		s.setRow(0, 0)
 		if stride > 0 && len(entries) > 0 {
 			w.widen(s, w.classFor(len(entries)))
 		}
 		w.add(s, entries, 1)
-	}
-	// The order decides which rows stay sparse at the limit, so it must be fixed.
+	})
+}
+
+// eachSlot visits all slots in a fixed order, since that decides which rows can
+// still grow at the limit.
+func (w *weights) eachSlot(visit func(*slot)) {
 	for i := range w.fixed() {
-		move(&w.fixed()[i])
+		visit(&w.fixed()[i])
 	}
 	for s := range w.inOrder() {
-		move(s)
+		visit(s)
 	}
 }
