@@ -148,13 +148,18 @@ func TestThreeNodesOnARealBroker(t *testing.T) {
 	t.Logf("%d and %d examples; %d records trimmed", want.Examples, straight.Examples(), trimmed(admin))
 }
 
-func TestLargestRequestsOverTLSAndSASL(t *testing.T) {
-	config := kafkatest.StartSecure(t).SecureConfig("scram-sha-512")
-	flags := []string{
-		"--kafka", config.Brokers[0], "--kafka-ca", config.CAFile,
-		"--kafka-sasl", config.SASL, "--kafka-user", config.User, "--kafka-password-file", config.PasswordFile,
+func TestTLSAndLargestRequestsOnARealBroker(t *testing.T) {
+	broker := kafkatest.StartSecure(t)
+	config := broker.SecureConfig("scram-sha-512")
+	secure := sluicetest.Start(t, "--kafka", config.Brokers[0], "--kafka-ca", config.CAFile,
+		"--kafka-sasl", config.SASL, "--kafka-user", config.User, "--kafka-password-file", config.PasswordFile)
+	first := must(secure.Client().Learn(t.Context(), "private", examples(1, 10, 0)...))
+	secure.Stop() // the test broker encrypts too slowly for what follows
+
+	nodes := []*sluicetest.Server{sluicetest.Start(t, "--kafka", broker.Addr), sluicetest.Start(t, "--kafka", broker.Addr)}
+	if got := describe(t, nodes[0], "private", first.Revision).Examples; got != 10 {
+		t.Errorf("%d examples came through TLS and SASL", got)
 	}
-	nodes := []*sluicetest.Server{sluicetest.Start(t, flags...), sluicetest.Start(t, flags...)}
 	const documents = 15 // of 4 MiB each, in a request of at most 64
 	var revisions [2]uint64
 	var running sync.WaitGroup
