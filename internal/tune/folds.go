@@ -3,6 +3,7 @@ package tune
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 
@@ -16,14 +17,15 @@ import (
 // A sample is examples dealt into folds.
 type sample struct {
 	examples []document.Example
-	foldOf   []int
-	folds    int
+	// groupOf numbers each example's document. Copies of one share a number.
+	groupOf       []int
+	groups, folds int
 }
 
 // newSample deals documents in turn. Copies of one share a fold, or settings
 // that merely memorise would win.
 func newSample(examples []document.Example, folds int) (*sample, error) {
-	s := &sample{examples: examples, foldOf: make([]int, len(examples)), folds: folds}
+	s := &sample{examples: examples, groupOf: make([]int, len(examples)), folds: folds}
 	dealt := map[uint64]int{}
 	for i := range examples {
 		e := &examples[i]
@@ -31,14 +33,14 @@ func newSample(examples []document.Example, folds int) (*sample, error) {
 		if e.Text == "" {
 			key = xxhash.Sum64(fmt.Append(nil, e.Fields, e.Vector))
 		}
-		fold, seen := dealt[key]
+		group, seen := dealt[key]
 		if !seen {
-			fold = len(dealt) % folds
-			dealt[key] = fold
+			group = len(dealt)
+			dealt[key] = group
 		}
-		s.foldOf[i] = fold
+		s.groupOf[i] = group
 	}
-	if len(dealt) < folds {
+	if s.groups = len(dealt); s.groups < folds {
 		return nil, fmt.Errorf("%d folds need at least as many different documents, and there are %d", folds, len(dealt))
 	}
 	return s, nil
@@ -65,7 +67,7 @@ func (s *sample) holdOut(ctx context.Context, fold int, settings model.Settings,
 	for start := 0; start < len(s.examples) && ctx.Err() == nil; start += run {
 		batch = batch[:0]
 		for i := start; i < min(start+run, len(s.examples)); i++ {
-			if s.foldOf[i] != fold {
+			if s.groupOf[i]%s.folds != fold {
 				batch = append(batch, s.examples[i])
 			}
 		}
@@ -74,7 +76,7 @@ func (s *sample) holdOut(ctx context.Context, fold int, settings model.Settings,
 		}
 	}
 	for i := 0; i < len(s.examples) && ctx.Err() == nil; i++ {
-		if s.foldOf[i] == fold {
+		if s.groupOf[i]%s.folds == fold {
 			p := m.Score(s.examples[i].Document, document.ScoreOptions{})
 			if !settings.Learner.MultiLabel {
 				p.Labels = []string{p.Label}
@@ -83,6 +85,21 @@ func (s *sample) holdOut(ctx context.Context, fold int, settings model.Settings,
 		}
 	}
 	return ctx.Err()
+}
+
+// compare returns the mean and the standard error of the paired differences a-b.
+// Copies of a document win or lose together, so they count as one observation.
+func (s *sample) compare(a, b []float32) (gain, standardError float64) {
+	gain = mean(a) - mean(b)
+	residuals := make([]float64, s.groups)
+	for i, group := range s.groupOf {
+		residuals[group] += float64(a[i]-b[i]) - gain
+	}
+	squares, groups := 0.0, float64(s.groups)
+	for _, residual := range residuals {
+		squares += residual * residual
+	}
+	return gain, math.Sqrt(squares*groups/(groups-1)) / float64(len(a))
 }
 
 // overlap is the F1 of two sets of labels. For one label each, it is 1 or 0.

@@ -95,7 +95,7 @@ func Run(ctx context.Context, examples []document.Example, opts Options) (*Resul
 		} else if err != nil {
 			return nil, fmt.Errorf("trying %s: %w", c.flags, err)
 		}
-		gain, standardError := compare(scores, bestScores)
+		gain, standardError := data.compare(scores, bestScores)
 		trial := Trial{Flags: c.flags, Score: mean(scores), Gain: gain, Noise: standardErrors * standardError}
 		if trial.Kept = trial.Gain > trial.Noise; trial.Kept {
 			best, bestScores, r.Settings = candidate, scores, changed
@@ -145,15 +145,4 @@ func mean(scores []float32) float64 {
 		sum += float64(score)
 	}
 	return sum / float64(len(scores))
-}
-
-// compare returns the mean and the standard error of the paired differences a-b.
-func compare(a, b []float32) (gain, standardError float64) {
-	gain = mean(a) - mean(b)
-	squares, n := 0.0, float64(len(a))
-	for i := range a {
-		d := float64(a[i]-b[i]) - gain
-		squares += d * d
-	}
-	return gain, math.Sqrt(squares / (n - 1) / n)
 }

@@ -32,9 +32,9 @@ func synthetic(n int, write func(random *rand.Rand, label int) string) []documen
 	return examples
 }
 
-// Only character n-grams can see this label, which is a word's ending.
-func byEnding(random *rand.Rand, label int) string {
-	return randomWord(random) + []string{"ness", "ing"}[label]
+// Only character n-grams can see this label, which lies inside a word.
+func byInfix(random *rand.Rand, label int) string {
+	return randomWord(random) + []string{"ness", "ing"}[label] + randomWord(random)
 }
 
 func run(t *testing.T, examples []document.Example, opts Options) *Result {
@@ -49,7 +49,7 @@ func run(t *testing.T, examples []document.Example, opts Options) *Result {
 }
 
 func TestKeepsAChoiceThatClearlyHelps(t *testing.T) {
-	r := run(t, synthetic(300, byEnding), Options{Budget: time.Hour})
+	r := run(t, synthetic(300, byInfix), Options{Budget: time.Hour})
 	if !slices.Equal(r.Flags, []string{"--char-ngrams 3-5"}) || r.Settings.CharNgrams.GetMax() != 5 || r.Baseline > 0.65 || r.Best < 0.95 {
 		t.Errorf("kept %q, from %v to %v", r.Flags, r.Baseline, r.Best)
 	}
@@ -65,7 +65,7 @@ func TestKeepsTheDefaultWhenLabelsAreNoise(t *testing.T) {
 }
 
 func TestLeavesFixedFlagsAlone(t *testing.T) {
-	for _, trial := range run(t, synthetic(100, byEnding), Options{Budget: time.Hour, Fixed: []string{"--char-ngrams", "--fold-case"}}).Trials {
+	for _, trial := range run(t, synthetic(100, byInfix), Options{Budget: time.Hour, Fixed: []string{"--char-ngrams", "--fold-case"}}).Trials {
 		if strings.HasPrefix(trial.Flags, "--char-ngrams") || strings.HasPrefix(trial.Flags, "--fold-case") {
 			t.Errorf("tried %s", trial.Flags)
 		}
@@ -73,15 +73,22 @@ func TestLeavesFixedFlagsAlone(t *testing.T) {
 }
 
 func TestASpentBudgetGivesTheBaseline(t *testing.T) {
-	r := run(t, synthetic(2000, byEnding), Options{Budget: time.Nanosecond})
+	r := run(t, synthetic(2000, byInfix), Options{Budget: time.Nanosecond})
 	if len(r.Trials) > 0 || len(r.Untried) < 10 || r.Examples != 500 || r.Best != r.Baseline {
 		t.Errorf("%d trials and %d untried on %d examples", len(r.Trials), len(r.Untried), r.Examples)
 	}
 }
 
-func TestCompareIsPaired(t *testing.T) {
-	gain, standardError := compare([]float32{1, 1, 0, 1}, []float32{1, 0, 0, 1})
-	if gain != 0.25 || math.Abs(standardError-0.25) > 1e-12 {
-		t.Errorf("got %v ± %v", gain, standardError)
+func TestCopiesDoNotShrinkTheNoise(t *testing.T) {
+	examples, a, b := synthetic(4, byInfix), []float32{1, 1, 0, 1}, []float32{1, 0, 0, 1}
+	for _, copies := range []int{1, 50} {
+		data, err := newSample(slices.Repeat(examples, copies), 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		gain, standardError := data.compare(slices.Repeat(a, copies), slices.Repeat(b, copies))
+		if gain != 0.25 || math.Abs(standardError-0.25) > 1e-12 {
+			t.Errorf("%d copies gave %v ± %v", copies, gain, standardError)
+		}
 	}
 }
