@@ -197,6 +197,9 @@ func (c *chooser) addField(f field) {
 			c.failf("the first rows have no value for the field %s, so give its kind: --field %s:text, :category or :number; %s",
 				quoted(f.name), f.name, c.sample.list())
 		}
+		if 2*p.measures > p.filled {
+			c.failf("the field %s holds numbers with units: take the units out, or read the values whole with --field %s:category", quoted(f.name), f.name)
+		}
 		f.kind = p.kind()
 	}
 	if f.kind == document.KindNumber {

@@ -62,7 +62,7 @@ func (h *head) jsonLayout() (*layout, error) {
 	}
 	s.partial = s.partial || !h.whole
 	if f.plan, err = newPlan(s, h.opts); err != nil {
-		if key := s.wrapper(); key != "" {
+		if key := s.wrapper(); key != "" && isZero(h.opts.Columns) {
 			return nil, invalidf("is one object that holds its rows under %q: take them out first, as with jq -c '.%s[]'", key, key)
 		}
 		return nil, err

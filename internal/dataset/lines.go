@@ -20,7 +20,7 @@ func refuseColumns(o *Options, format string) error {
 func eachLine(k block, row func(number int, line string)) {
 	for at, number := 0, k.line; at < len(k.text); number++ {
 		end := lineEnd(k.text, at)
-		row(number, strings.TrimSuffix(k.text[at:end], "\r"))
+		row(number, withoutCR(k.text[at:end]))
 		at = end + 1
 	}
 }

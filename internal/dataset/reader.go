@@ -46,6 +46,7 @@ type Reader struct {
 
 	mu           sync.Mutex
 	descriptions []string
+	warning      string
 	plans        []*plan
 	skipCount    int
 	skipped      []*RowError
@@ -211,7 +212,17 @@ func (r *Reader) Columns() document.Columns {
 func (r *Reader) Describe() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return strings.Join(r.descriptions, "; then ")
+	description := strings.Join(r.descriptions, "; then ")
+	if r.warning != "" {
+		description += "; " + r.warning
+	}
+	return description
+}
+
+func (r *Reader) warn(warning string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.warning = warning
 }
 
 // Progress returns the bytes read so far, and their total or 0 if that is unknown.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/sluice/sluice/document"
 )
@@ -206,7 +207,7 @@ func textKey(text string) uint64 {
 	return xxhash.Sum64String(text)
 }
 
-// labelKey ignores letter case, as models do.
+// labelKey ignores letter case and width.
 func labelKey(label string) (key uint64) {
 	for i := range len(label) {
 		c := label[i]
@@ -218,8 +219,10 @@ func labelKey(label string) (key uint64) {
 	return key
 }
 
+func foldLabel(label string) string { return strings.ToLower(width.Fold.String(label)) }
+
 func foldedLabelKey(label string) (key uint64) {
-	for _, c := range []byte(strings.ToLower(norm.NFKC.String(label))) {
+	for _, c := range []byte(foldLabel(label)) {
 		key = addLabelByte(key, c)
 	}
 	return key

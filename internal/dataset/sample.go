@@ -95,6 +95,8 @@ type profile struct {
 	filled, distinct, numeric int
 	// padded counts numbers with a leading zero, which are codes.
 	padded int
+	// measures counts numbers with a unit, such as "12 kg" or "$5".
+	measures int
 	// words is the mean number of words; two ideographs count as one.
 	words float64
 }
@@ -117,6 +119,9 @@ func profileOf(values []value) profile {
 			}
 			continue
 		}
+		if bare := strings.TrimRightFunc(strings.TrimFunc(text, isUnitSign), unicode.IsLetter); len(text) < 30 && looksNumeric(bare) {
+			p.measures++
+		}
 		for _, c := range text[:min(len(text), 200)] {
 			if c == ' ' {
 				p.words++
@@ -129,6 +134,8 @@ func profileOf(values []value) profile {
 	p.words /= float64(max(1, p.filled))
 	return p
 }
+
+func isUnitSign(c rune) bool { return c == '%' || unicode.Is(unicode.Sc, c) }
 
 // kind guesses how a field is read, once for the whole column. A few values
 // that are no numbers among many that are get an error, not another kind.

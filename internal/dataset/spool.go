@@ -34,6 +34,7 @@ type Spooled struct {
 	pile        *pile
 	rows, skip  int
 	fingerprint uint64
+	usual       map[string]string
 
 	start   sync.Once
 	batches chan *Batch
@@ -54,7 +55,11 @@ func Spool(ctx context.Context, r *Reader, opts SpoolOptions) (*Spooled, error) 
 	if r.strict = true; opts.Check != nil {
 		r.Check(opts.Check)
 	}
+	written := &spellings{counts: map[string]int{}}
 	r.finish = func(b *Batch) {
+		if opts.Shuffle {
+			written.count(b)
+		}
 		for i := range b.Examples {
 			b.records = appendRecord(b.records, &b.Examples[i], b.places[i])
 		}
@@ -62,6 +67,9 @@ func Spool(ctx context.Context, r *Reader, opts SpoolOptions) (*Spooled, error) 
 	if err := s.fill(ctx, r); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	var warning string
+	s.usual, warning = written.usual()
+	r.warn(warning)
 	return s, nil
 }
 
@@ -134,6 +142,7 @@ func (s *Spooled) produce() error {
 	b, rows := newBatch(s.files), 0
 	send := func() error {
 		b.decodeRecords()
+		respell(b, s.usual)
 		select {
 		case s.batches <- b:
 			b, rows = newBatch(s.files), 0

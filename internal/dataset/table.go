@@ -39,8 +39,8 @@ type splitter struct {
 	quoted int // how many cells were quoted
 }
 
-// next reads the row at s.at. After an error it goes on at the next line, so a
-// stray quote mark costs one row.
+// next reads the row at s.at. A malformed cell ends where a plain one would, so
+// a stray quote mark costs one row.
 func (s *splitter) next() (err error) {
 	text, at := s.text, s.at
 	end := lineEnd(text, at)
@@ -63,13 +63,12 @@ func (s *splitter) next() (err error) {
 				}
 				if s.quotes == quotesStrict {
 					err = errOpenQuote
-					break
 				}
 			}
 		}
 		n := strings.IndexByte(text[at:end], s.separator)
 		if n < 0 {
-			s.cells = append(s.cells, strings.TrimSuffix(text[at:end], "\r"))
+			s.cells = append(s.cells, withoutCR(text[at:end]))
 			break
 		}
 		s.cells = append(s.cells, text[at:at+n])
@@ -77,6 +76,14 @@ func (s *splitter) next() (err error) {
 	}
 	s.raw, s.at = text[s.at:end], min(end+1, len(text))
 	return err
+}
+
+// withoutCR trims a line's end. Python on Windows is apt to write two carriage returns.
+func withoutCR(line string) string {
+	for line != "" && line[len(line)-1] == '\r' {
+		line = line[:len(line)-1]
+	}
+	return line
 }
 
 func (s *splitter) addQuoted(cell string, doubled bool) {
@@ -177,8 +184,6 @@ func (d dialect) lastRowEnd(text string, at int) (end int) {
 			return end
 		case closing >= 0:
 			at = after
-		case d.quotes == quotesStrict:
-			at = lineEnd(text, open)
 		}
 	}
 }

@@ -27,8 +27,12 @@ func (h *head) findHeader(rows []sampleRow) (int, error) {
 		return at, nil
 	case repeatsBelow(rows, at) || !looksLikeNames(first):
 		return -1, nil
-	case standsOut(rows, at):
-		return at, nil
+	default:
+		if standsOut, blendsIn := compare(rows, at); standsOut {
+			return at, nil
+		} else if blendsIn {
+			return -1, nil
+		}
 	}
 	if len(rows) == at+1 && !h.whole {
 		return 0, errNeedRows
@@ -144,9 +148,10 @@ func looksLikeNames(r sampleRow) bool {
 	return r.err == nil
 }
 
-// standsOut reports whether rows[at] is unlike the rows below it: a word above
-// numbers, or a single word above prose beside a new value above repeating ones.
-func standsOut(rows []sampleRow, at int) bool {
+// compare sets rows[at] beside the rows below it. It stands out as a word above
+// numbers, or as a word above prose beside a new value above repeating ones. It
+// blends in if it has about as much prose as they do.
+func compare(rows []sampleRow, at int) (standsOut, blendsIn bool) {
 	aboveProse, aboveLabels := false, false
 	for i := range rows[at].cells {
 		name := rows[at].cell(i)
@@ -159,11 +164,12 @@ func standsOut(rows []sampleRow, at int) bool {
 		}
 		p := profileOf(below)
 		if p.filled > 1 && p.numeric == p.filled {
-			return true
+			return true, false
 		}
 		words := profileOf([]value{{text: name}}).words
-		aboveProse = aboveProse || p.words >= 2*words && words <= 2
-		aboveLabels = aboveLabels || 2*p.distinct <= p.filled && p.filled > 0
+		blendsIn = blendsIn || words >= 3 && p.words >= 3 && 2*words >= p.words
+		aboveProse = aboveProse || words <= 2 && p.words >= 3*words
+		aboveLabels = aboveLabels || p.distinct < p.filled && (p.filled < 10 || 4*p.distinct <= p.filled)
 	}
-	return aboveProse && aboveLabels
+	return aboveProse && aboveLabels, blendsIn
 }

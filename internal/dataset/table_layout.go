@@ -156,9 +156,12 @@ func (h *head) findQuoting(separator byte, start int) quoting {
 	s := splitter{dialect: dialect{separator, quotesLenient}, text: text, at: start, buffer: new([]byte)}
 	for s.at < len(text) {
 		_ = s.next() // lenient quoting has no errors
-		if s.quoted == 0 && strings.Contains(s.raw, `"`) {
+		tabs := strings.Count(s.raw, "\t")
+		switch {
+		case s.quoted == 0 && strings.Contains(s.raw, `"`):
 			bare++
-		} else if s.quoted > 1 || s.quoted == 1 && (s.lines > 1 || strings.Contains(s.raw, `""`) || strings.Count(s.raw, "\t") >= len(s.cells)) {
+		case s.lines > 1 && tabs == s.lines*(len(s.cells)-1): // as likely rows between stray marks
+		case s.quoted > 1, s.quoted == 1 && (s.lines > 1 || tabs >= len(s.cells) || strings.Contains(s.raw, `""`)):
 			needed++
 		}
 	}
