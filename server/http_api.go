@@ -82,8 +82,8 @@ func (a *httpAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if route := a.routes[found]; a.admit(w, r, route) && checkForm(w, r, route) && a.readBody(w, r, route) {
-		r.Header.Set("Content-Type", "application/json")
-		r.Header.Del("Accept-Encoding") // or the transcoder offers gRPC a compressor that it lacks
+		// Other headers could select another protocol, or a compressor that gRPC lacks.
+		r.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": r.Header["Authorization"]}
 		a.transcoder.ServeHTTP(w, r)
 	}
 }

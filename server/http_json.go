@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -48,7 +49,7 @@ func (c strictJSON) Unmarshal(data []byte, message proto.Message) error {
 		c.turns <- struct{}{}
 		defer func() { <-c.turns }()
 	}
-	err := protojson.Unmarshal(data, message)
+	err := protojson.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), message) // Windows tools add the mark
 	if err == nil {
 		return nil
 	}

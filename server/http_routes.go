@@ -48,7 +48,8 @@ func httpRoutes() ([]httpRoute, error) {
 		template := message.Get(pattern).String()
 		routes = append(routes, httpRoute{
 			rule: rule, rpc: rpc, method: strings.ToUpper(string(pattern.Name())), template: template,
-			path: regexp.MustCompile("^" + variable.ReplaceAllString(template, "[^/:]+") + "$"),
+			// No % in a variable: the transcoder would unescape it a second time.
+			path: regexp.MustCompile("^" + variable.ReplaceAllString(template, "[^/:%]+") + "$"),
 		})
 	}
 	return routes, nil

@@ -16,7 +16,7 @@ func TestParseRefusesMistakes(t *testing.T) {
 		{"w=" + file, "w=http://host", `two embeddings are named "w"`},
 		{"w=" + file, "http://host?a=b", "--encoder takes NAME=URL"},
 		{"w=" + file, "e=host:8080", "the URL must look like"},
-		{"w=" + file, "e=http://host#modle=x", `"modle" is no option`},
+		{"w=" + file, "e=http://host#size=x", `"size" is no option`},
 		{"w=" + file, "e=http://host#timeout=0s", "timeout: 0s is not above 0"},
 		{"w=" + file, "e=http://host#batch=1", "batch must be 2 or more"},
 	} {

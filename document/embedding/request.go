@@ -57,7 +57,7 @@ func (e *Encoder) embed(ctx context.Context, texts []string) ([][]float32, error
 			return nil, document.Errorf(document.Invalid, "the encoder %q %s", e.name, failed.reason)
 		case attempt == attempts:
 			return nil, document.Errorf(document.Unavailable,
-				"the encoder %q %s (%d attempts); this model cannot learn or score without it, so check that it is running", e.name, failed.reason, attempts)
+				"the encoder %q %s (%d attempts); this model cannot learn or score without it, so check that it is running, and its log", e.name, failed.reason, attempts)
 		}
 		select {
 		case <-time.After(min(max(pause/2+rand.N(pause), failed.retryAfter), longestPause)):
