@@ -21,7 +21,7 @@ func (r *replicaFlags) register(cmd *cobra.Command) {
 	f.StringVar(&o.Topic, "kafka-topic", kafka.DefaultTopic, "keep the journal in this `TOPIC`, and shared snapshots in TOPIC.snapshots")
 	f.IntVar(&o.Partitions, "kafka-partitions", kafka.DefaultPartitions, "create the topics with `N` partitions, which can never change")
 	f.DurationVar(&o.Timeout, "kafka-timeout", kafka.DefaultTimeout, "how long the brokers may leave an entry unconfirmed")
-	f.DurationVar(&o.SnapshotInterval, "kafka-snapshot-interval", kafka.DefaultSnapshotInterval, "share a snapshot of each partition that changes at least this often")
+	f.DurationVar(&o.SnapshotInterval, "kafka-snapshot-interval", kafka.DefaultSnapshotInterval, "share a snapshot of each partition that changes about this often")
 	f.DurationVar(&o.TrimDelay, "kafka-trim-delay", kafka.DefaultTrimDelay, "keep entries this long after their snapshot, for nodes that lag")
 	f.StringSliceVar(&o.Models, "models", nil, "with --kafka, serve only these `NAMES`, in which * matches anything")
 }

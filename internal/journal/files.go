@@ -37,7 +37,7 @@ type Files struct {
 
 	closing sync.RWMutex
 	closed  bool
-	groups  sync.WaitGroup
+	running sync.WaitGroup
 }
 
 // NewFiles returns a journal that hands its entries to machine.
@@ -65,9 +65,7 @@ func (f *Files) Append(stream *Stream, e *Entry) {
 		e.Origin.Fail(ErrClosed)
 		return
 	}
-	if l := f.log(e.Model); l.enqueue(e) {
-		f.groups.Go(l.commitGroup)
-	}
+	f.log(e.Model).enqueue(e)
 }
 
 // Replay implements Journal. It cuts off a torn tail, and reports anything else
@@ -97,6 +95,6 @@ func (f *Files) Close() error {
 	f.closing.Lock()
 	f.closed = true
 	f.closing.Unlock()
-	f.groups.Wait()
+	f.running.Wait()
 	return nil
 }

@@ -13,17 +13,11 @@ import (
 var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
 
 // A log is one model's segments.
-//
-// A group of entries passes hand over hand from writing to applying. So one
-// group is applied while the next is synced and a third gathers, and the busier
-// the model is, the more entries share a sync.
 type log struct {
 	files *Files
 	model string
 	dir   string
-
-	queueing sync.Mutex
-	queue    []*Entry
+	pipeline
 
 	writing  sync.Mutex
 	segments []uint64 // first positions; the last segment is the open one
@@ -31,61 +25,17 @@ type log struct {
 	next     uint64
 	spoiled  bool // a failed write may have left bytes past size
 	rotating bool // the next segment may exist, and must be used before all else
-
-	applying sync.Mutex
 }
 
-// enqueue reports whether e is the first of a new group.
-func (l *log) enqueue(e *Entry) bool {
-	l.queueing.Lock()
-	defer l.queueing.Unlock()
-	l.queue = append(l.queue, e)
-	return len(l.queue) == 1
-}
-
-func (l *log) takeGroup() []*Entry {
-	l.queueing.Lock()
-	queue := l.queue
-	l.queue = nil
-	l.queueing.Unlock()
-	group := queue[:0]
-	for _, e := range queue {
-		if e.stream.Broken() {
-			e.Origin.Fail(ErrBroken)
-		} else {
-			group = append(group, e)
-		}
-	}
-	return group
-}
-
-func (l *log) commitGroup() {
-	l.writing.Lock()
-	l.files.commits <- struct{}{}
-	group := l.takeGroup()
-	err := l.commit(group)
-	<-l.files.commits
-	if err != nil {
-		l.files.Logger.Error("cannot write the journal", "model", l.model, "error", err)
-		for _, e := range group {
-			e.stream.Break()
-			e.Origin.Fail(err)
-		}
-		l.writing.Unlock()
-		return
-	}
-	l.applying.Lock()
-	defer l.applying.Unlock()
-	l.writing.Unlock()
-	for _, e := range group {
-		l.files.machine.Apply(e)
-	}
-}
-
+// commit writes a group of entries with one sync.
 func (l *log) commit(group []*Entry) error {
 	if len(group) == 0 {
 		return nil
 	}
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.files.commits <- struct{}{}
+	defer func() { <-l.files.commits }()
 	if err := l.makeWritable(l.size >= l.files.SegmentBytes); err != nil {
 		return err
 	}
@@ -95,7 +45,7 @@ func (l *log) commit(group []*Entry) error {
 		for i, e := range group {
 			e.Position = l.next + uint64(i)
 			writeRecord(w, kind, e)
-			size += overhead + int64(len(e.Payload))
+			size += int64(e.size())
 			kind = kindNext
 		}
 	})

@@ -41,31 +41,20 @@ func (sl *slot) writeBlob(b *blob, write func(io.Writer) error) error {
 	return vfs.WriteFile(sl.store.options.fs, sl.pathOf(b), write)
 }
 
-// saveModel makes sl.saved hold the model.
-func (sl *slot) saveModel() error {
-	if sl.saved != nil || sl.model == nil {
-		return nil
-	}
-	b := &blob{position: sl.position}
-	if err := sl.writeBlob(b, sl.model.Save); err != nil {
-		return err
-	}
-	sl.saved = b
-	return nil
-}
-
-// freeze is saveModel for the fold, whose outcome must not depend on the disk.
+// freeze returns a blob of the model as it stands. It cannot fail, because the
+// outcome of an entry must not depend on the disk.
 func (sl *slot) freeze() *blob {
-	if sl.saved != nil || !sl.store.options.ReadOnly && sl.saveModel() == nil {
+	if sl.saved != nil {
 		return sl.saved
 	}
-	var content bytes.Buffer
-	if err := sl.model.Save(&content); err != nil {
-		panic(err) // a buffer takes everything
+	b := &blob{position: sl.position}
+	if sl.store.options.ReadOnly || sl.writeBlob(b, sl.model.Save) != nil {
+		var content bytes.Buffer
+		_ = sl.model.Save(&content) // a buffer takes everything
+		b.unwritten.Store(new(content.Bytes()))
 	}
-	sl.saved = &blob{position: sl.position}
-	sl.saved.unwritten.Store(new(content.Bytes()))
-	return sl.saved
+	sl.saved = b
+	return b
 }
 
 // flush writes a blob that is only in memory.

@@ -2,13 +2,18 @@ package store
 
 import (
 	"errors"
+	"io"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/sluice/sluice/internal/journal"
 	"github.com/sluice/sluice/internal/vfs"
 )
+
+// modelTemp differs from the temporary file of a version that is made meanwhile.
+const modelTemp = "model" + vfs.TempSuffix
 
 // A capture is a state whose model files are on disk.
 type capture struct {
@@ -45,9 +50,6 @@ func (sl *slot) snapshotLocked() ([]*blob, error) {
 	began := time.Now()
 	c, err := sl.capture()
 	if err == nil {
-		err = vfs.MkdirAll(s.options.fs, sl.dir)
-	}
-	if err == nil {
 		err = vfs.WriteBytes(s.options.fs, filepath.Join(sl.dir, snapshotFile), c.content)
 	}
 	sl.snapshotAt.Store(s.options.now().UnixNano())
@@ -68,20 +70,41 @@ func (sl *slot) snapshotLocked() ([]*blob, error) {
 
 func (sl *slot) capture() (capture, error) {
 	sl.applying.Lock()
-	defer sl.applying.Unlock()
+	resume := sync.OnceFunc(sl.applying.Unlock)
+	defer resume()
 	if fault := sl.view.Load().fault; fault != nil {
 		return capture{}, fault
 	}
-	if err := sl.saveModel(); err != nil {
+	if err := vfs.MkdirAll(sl.store.options.fs, sl.dir); err != nil {
 		return capture{}, err
 	}
-	blobs := sl.blobs()
-	for _, b := range blobs {
+	st := sl.state
+	changed := st.saved == nil && st.model != nil
+	if changed {
+		st.saved = &blob{position: st.position}
+	}
+	c := capture{st.position, st.encode(), st.blobs(), sl.tailBytes.Load(), sl.tailCost.Load()}
+	if changed {
+		err := vfs.WriteFileVia(sl.store.options.fs, filepath.Join(sl.dir, modelTemp), sl.pathOf(st.saved), func(w io.Writer) error {
+			defer resume() // learning need not wait for the sync
+			return st.model.Save(w)
+		})
+		if err != nil {
+			return capture{}, err
+		}
+		sl.applying.Lock()
+		if sl.saved == nil && sl.revision == st.revision {
+			sl.saved = st.saved
+		}
+		sl.applying.Unlock()
+	}
+	resume()
+	for _, b := range c.blobs {
 		if err := sl.flush(b); err != nil {
 			return capture{}, err
 		}
 	}
-	return capture{sl.position, sl.encode(), blobs, sl.tailBytes.Load(), sl.tailCost.Load()}, nil
+	return c, nil
 }
 
 // tidy removes what the snapshot at a position has replaced. Later model files

@@ -52,7 +52,11 @@ type Reader interface {
 
 // WriteFile replaces a file durably, and either wholly or not at all.
 func WriteFile(fsys FS, path string, write func(io.Writer) error) error {
-	temp := path + TempSuffix
+	return WriteFileVia(fsys, path+TempSuffix, path, write)
+}
+
+// WriteFileVia is WriteFile with a chosen temporary file, in the same folder.
+func WriteFileVia(fsys FS, temp, path string, write func(io.Writer) error) error {
 	file, err := fsys.Create(temp)
 	if err != nil {
 		return err

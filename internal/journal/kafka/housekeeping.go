@@ -8,9 +8,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 )
 
-// snapshotPayoff makes a partition grow by this many times its snapshot's size
-// before it gets an early one.
-const snapshotPayoff = 4
+const (
+	// snapshotPayoff makes a partition grow by this many times its snapshot's size
+	// before it gets an early one.
+	snapshotPayoff = 4
+	// snapshotRate, in bytes a second, stretches the interval for large snapshots.
+	snapshotRate = 2 << 20
+)
 
 // A trim is a snapshot whose entries will go after a delay.
 type trim struct {
@@ -54,7 +58,7 @@ func (p *partition) snapshotDue() bool {
 	if len(p.options.Models) > 0 || p.unreachable != nil || p.lastEntry <= p.latest.Resume {
 		return false
 	}
-	interval := p.options.SnapshotInterval
+	interval := max(p.options.SnapshotInterval, time.Duration(p.latest.Bytes/snapshotRate)*time.Second)
 	return time.Since(p.markerAt) >= interval+rand.N(interval/4+1) ||
 		p.grown >= max(p.options.SnapshotBytes, snapshotPayoff*p.latest.Bytes)
 }

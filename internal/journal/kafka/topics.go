@@ -49,11 +49,11 @@ func (j *Journal) prepareTopics(ctx context.Context) (topics, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*j.options.Timeout)
 	defer cancel()
 	admin := kadm.NewClient(client)
-	entries, err := prepareTopic(ctx, admin, j.options.Topic, int32(j.options.Partitions))
+	entries, err := j.prepareTopic(ctx, admin, j.options.Topic, int32(j.options.Partitions))
 	if err != nil {
 		return topics{}, err
 	}
-	snapshots, err := prepareTopic(ctx, admin, j.snapshotTopic(), entries.partitions)
+	snapshots, err := j.prepareTopic(ctx, admin, j.snapshotTopic(), entries.partitions)
 	if err != nil {
 		return topics{}, err
 	}
@@ -65,8 +65,9 @@ func (j *Journal) prepareTopics(ctx context.Context) (topics, error) {
 	return entries, nil
 }
 
-func prepareTopic(ctx context.Context, admin *kadm.Client, name string, partitions int32) (topics, error) {
-	for {
+func (j *Journal) prepareTopic(ctx context.Context, admin *kadm.Client, name string, partitions int32) (topics, error) {
+	var cause error
+	for tries := 1; ; tries++ {
 		t, err := describeTopic(ctx, admin, name)
 		if errors.Is(err, kerr.UnknownTopicOrPartition) {
 			// Another node may be quicker, and a new topic takes a moment to show.
@@ -77,10 +78,16 @@ func prepareTopic(ctx context.Context, admin *kadm.Client, name string, partitio
 		if err == nil {
 			return t, nil
 		}
+		if cause == nil || ctx.Err() == nil {
+			cause = err // the deadline's own error would explain nothing
+		}
+		if tries == 3 {
+			j.logger.Warn("waiting for the Kafka brokers", "error", cause)
+		}
 		_, unsafe := errors.AsType[unsafeTopic](err)
 		refusal, answered := errors.AsType[*kerr.Error](err)
 		if unsafe || answered && !refusal.Retriable || sleep(ctx, 200*time.Millisecond) != nil {
-			return t, fmt.Errorf("cannot use the Kafka topic %s: %w", name, err)
+			return t, fmt.Errorf("cannot use the Kafka topic %s: %w", name, cause)
 		}
 	}
 }
