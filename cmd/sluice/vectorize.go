@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -27,9 +28,8 @@ type vectorizeCommand struct {
 	labels []string
 	output string
 
-	mu         sync.Mutex // guards the next two while the files are read
-	seen       corpus.Labels
-	multiLabel bool
+	spellings  sync.Map // of the labels in the files
+	multiLabel atomic.Bool
 }
 
 func newVectorizeCommand(a *app) *cobra.Command {
@@ -102,12 +102,14 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 
 func (c *vectorizeCommand) count(example *document.Example) {
 	c.pipeline.Count(&example.Document)
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, label := range example.Labels {
-		c.seen.Add(label)
+		if _, ok := c.spellings.Load(label); !ok {
+			c.spellings.Store(strings.Clone(label), nil)
+		}
 	}
-	c.multiLabel = c.multiLabel || len(example.Labels) > 1
+	if len(example.Labels) > 1 {
+		c.multiLabel.Store(true)
+	}
 }
 
 func (c *vectorizeCommand) format() (func([]byte, *document.Example, []document.Feature) []byte, error) {
@@ -117,6 +119,10 @@ func (c *vectorizeCommand) format() (func([]byte, *document.Example, []document.
 	case c.terms:
 		return c.appendTable, nil
 	}
+	var seen corpus.Labels
+	for label := range c.spellings.Range {
+		seen.Add(label.(string))
+	}
 	order := c.labels
 	if m := c.pipeline.Model; m != nil && order == nil {
 		var known corpus.Labels
@@ -125,11 +131,11 @@ func (c *vectorizeCommand) format() (func([]byte, *document.Example, []document.
 		}
 		order = known.Order()
 	}
-	svm, err := corpus.NewSVMLight(c.pipeline, &c.seen, order, c.multiLabel)
+	svm, err := corpus.NewSVMLight(c.pipeline, &seen, order, c.multiLabel.Load())
 	if err != nil {
 		return nil, err
 	}
-	if len(c.seen.Names) > 0 && len(svm.Names) > 0 && c.labels == nil {
+	if len(seen.Names) > 0 && len(svm.Names) > 0 && c.labels == nil {
 		numbered := slices.Clone(svm.Names)
 		for i, name := range numbered {
 			numbered[i] = fmt.Sprintf("%d=%s", i, name)
@@ -144,7 +150,7 @@ func (c *vectorizeCommand) appendJSON(dst []byte, example *document.Example, vec
 	if example.ID != "" {
 		dst = append(render.AppendJSONString(append(dst, `"id":`...), example.ID), ',')
 	}
-	if c.multiLabel {
+	if c.multiLabel.Load() {
 		dst = append(appendJSONValue(append(dst, `"labels":`...), append([]string{}, example.Labels...)), ',')
 	} else if len(example.Labels) > 0 {
 		dst = append(render.AppendJSONString(append(dst, `"label":`...), example.Labels[0]), ',')

@@ -93,6 +93,7 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 		return nil, err
 	}
 	defer reader.Close()
+	stop := showReading("Reading", reader)
 	rows, err := dataset.Spool(cmd.Context(), reader, dataset.SpoolOptions{Check: func(example *document.Example) error {
 		if err := corpus.CheckDense(example.Vector); err != nil {
 			return err
@@ -103,7 +104,7 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 		visit(example)
 		return nil
 	}})
-	if err != nil {
+	if stop(); err != nil {
 		return nil, err
 	}
 	if t.onClose(rows.Close); terminalWidth(os.Stderr) > 0 && rows.Rows() > 0 {

@@ -1,5 +1,7 @@
 package corpus
 
+import "github.com/sluice/sluice/document"
+
 // A perBucket holds a number for each bucket: in a map while few are in use, so that
 // two short texts cost little whatever the table's size, and in a slice from then on.
 type perBucket[T uint32 | float32] struct {
@@ -20,6 +22,17 @@ func (b *perBucket[T]) add(bucket uint32, n T) {
 		b.all[bucket] += n
 	} else {
 		b.addToFew(bucket, n)
+	}
+}
+
+// countEach adds 1 to each feature's bucket.
+func (b *perBucket[T]) countEach(features []document.Feature) {
+	for ; b.all == nil && len(features) > 0; features = features[1:] {
+		b.addToFew(features[0].Bucket, 1)
+	}
+	all := b.all
+	for _, f := range features {
+		all[f.Bucket]++
 	}
 }
 

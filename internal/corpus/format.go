@@ -24,32 +24,38 @@ var fourDigits = sync.OnceValue(func() *[10000]uint32 {
 
 const (
 	zeros = 0x3030303030303030
-	// numberRoom is the most that putIndex or putValue writes.
+	// numberRoom is the most that a number takes.
 	numberRoom = 16
 )
 
-// putIndex writes n, which is below 10^8, and returns its length.
-func putIndex(out []byte, n uint32, table *[10000]uint32) int {
-	digits := uint64(table[n/10000]) | uint64(table[n%10000])<<32
-	leading := bits.TrailingZeros64(digits^zeros|1<<56) &^ 7
-	binary.LittleEndian.PutUint64(out, digits>>(leading&63))
+// room is where a number is written.
+type room = [numberRoom]byte
+
+func eightDigits(n uint32, table *[10000]uint32) uint64 {
+	return uint64(table[n/10000%10000]) | uint64(table[n%10000])<<32
+}
+
+// putInteger writes digits without their leading zeros, and returns the length.
+func putInteger(out *room, digits uint64) int {
+	leading := bits.TrailingZeros64(digits^zeros|1<<56) & 56
+	binary.LittleEndian.PutUint64(out[:], digits>>leading)
 	return 8 - leading/8
 }
 
 // putValue writes x to at least six significant digits, and returns its length.
-func putValue(out []byte, x float32, table *[10000]uint32) int {
+func putValue(out *room, x float32, table *[10000]uint32) int {
 	n := int(math.Float32bits(x) >> 31)
-	out[0] = '-'
 	size := math.Float32frombits(math.Float32bits(x) &^ (1 << 31))
 	switch {
 	case size >= 0.001 && size < 1:
-		decimals := uint32(float64(size)*1e8 + 0.5)
-		digits := uint64(table[decimals/10000]) | uint64(table[decimals%10000])<<32
-		binary.LittleEndian.PutUint16(out[n:], '0'|'.'<<8)
+		digits := eightDigits(uint32(float64(size)*1e8+0.5), table)
+		binary.LittleEndian.PutUint32(out[:], ('-'|'0'<<8|'.'<<16)>>(8*(n^1)))
 		binary.LittleEndian.PutUint64(out[n+2:], digits)
 		return n + 10 - bits.LeadingZeros64(digits^zeros|1)/8
-	case size < 1e7 && size == float32(uint32(size)):
-		return n + putIndex(out[n:], uint32(size), table)
+	case size < 10 && size == float32(byte(size)):
+		out[0] = '-'
+		out[n] = '0' + byte(size)
+		return n + 1
 	}
 	return len(strconv.AppendFloat(out[:0], float64(x), 'g', -1, 32))
 }
@@ -66,10 +72,11 @@ func appendPairs(dst []byte, sparse []document.Feature, dense []float32, buckets
 	dst = slices.Grow(dst, 2*numberRoom*len(sparse))
 	dst = dst[:cap(dst)]
 	for _, f := range sparse {
-		dst[n] = ' '
-		n += 1 + putIndex(dst[n+1:], f.Bucket+1, table)
-		dst[n] = ':'
-		n += 1 + putValue(dst[n+1:], f.Value, table)
+		pair := (*[2 * numberRoom]byte)(dst[n:])
+		pair[0] = ' '
+		colon := 1 + putInteger((*room)(pair[1:]), eightDigits(f.Bucket+1, table))
+		pair[colon] = ':'
+		n += colon + 1 + putValue((*room)(pair[colon+1:]), f.Value, table)
 	}
 	return dst[:n]
 }
@@ -77,22 +84,22 @@ func appendPairs(dst []byte, sparse []document.Feature, dense []float32, buckets
 // AppendJSON appends the members "buckets", "values" and, if there are any, "dense".
 func AppendJSON(dst []byte, sparse []document.Feature, dense []float32) []byte {
 	table := fourDigits()
-	list := func(name string, count int, put func(out []byte, i int) int) {
+	list := func(name string, count int, put func(out *room, i int) int) {
 		dst = append(dst, name...)
 		n := len(dst)
 		out := slices.Grow(dst, (numberRoom+1)*count+1)
 		out = out[:cap(out)]
 		for i := range count {
-			n += put(out[n:], i)
+			n += put((*room)(out[n:]), i)
 			out[n] = ','
 			n++
 		}
 		dst = append(out[:n-min(count, 1)], ']')
 	}
-	list(`"buckets":[`, len(sparse), func(out []byte, i int) int { return putIndex(out, sparse[i].Bucket, table) })
-	list(`,"values":[`, len(sparse), func(out []byte, i int) int { return putValue(out, sparse[i].Value, table) })
+	list(`"buckets":[`, len(sparse), func(out *room, i int) int { return putInteger(out, eightDigits(sparse[i].Bucket, table)) })
+	list(`,"values":[`, len(sparse), func(out *room, i int) int { return putValue(out, sparse[i].Value, table) })
 	if len(dense) > 0 {
-		list(`,"dense":[`, len(dense), func(out []byte, i int) int { return putValue(out, dense[i], table) })
+		list(`,"dense":[`, len(dense), func(out *room, i int) int { return putValue(out, dense[i], table) })
 	}
 	return dst
 }

@@ -84,9 +84,7 @@ func (p *Pipeline) Count(doc *document.Document) {
 	s.features = p.Featurizer.Append(s.features[:0], doc, &s.hashing)
 	c := <-p.counters
 	c.documents++
-	for _, feature := range s.features {
-		c.df.add(feature.Bucket, 1)
-	}
+	c.df.countEach(s.features)
 	p.counters <- c
 	scratches.Put(s)
 }
@@ -123,10 +121,16 @@ func (p *Pipeline) Vector(dst []document.Feature, doc *document.Document) []docu
 }
 
 func (p *Pipeline) weigh(features []document.Feature) []document.Feature {
-	for i := range features {
+	for i := range features { // a loop of its own, so that the cache misses overlap
 		features[i].Value *= p.factors.get(features[i].Bucket)
 	}
-	return slices.DeleteFunc(features, func(f document.Feature) bool { return f.Value == 0 })
+	kept := features[:0]
+	for _, f := range features {
+		if f.Value != 0 {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 // appendSorted relies on buckets being spread evenly: dealt into bins by their top
