@@ -12,6 +12,8 @@ import (
 
 // englishStopWords is scikit-learn's ENGLISH_STOP_WORDS, which it has from the
 // Glasgow Information Retrieval Group.
+//
+//nolint:misspell // the list has this slip too
 const englishStopWords = `
 a about above across after afterwards again against all almost alone along already also although
 always am among amongst amoungst amount an and another any anyhow anyone anything anyway anywhere
