@@ -37,8 +37,6 @@ const (
 
 const (
 	maxRehearsals = 4.0
-	// ownShare is how many of a bucket's documents a rehearsed example is taken to be.
-	ownShare = 0.8
 	// A learner that has seen fewer features than this rehearses as it goes, which
 	// gets more out of small training sets at a cost that does not grow.
 	infancy = 100_000
@@ -145,7 +143,7 @@ func (l *Learner) replay(from *shelf) {
 	r.train(&from.share)
 	l.gather(&r.input, s, true)
 	for i, e := range s.sample[:len(r.input.Features)] {
-		s.sample[i].value = float32(e.value * (1 - ownShare/float32(max(1, l.slots[e.at].df))))
+		s.sample[i].value = float32(e.value * (1 - 1/float32(max(1, l.slots[e.at].df))))
 	}
 	l.logits(&r.input, s)
 	l.update(s, r.lesson.Labels, min(r.lesson.Weight, maxRepeats))
