@@ -167,7 +167,7 @@ func (l *Learner) Learn(in *Input, lesson Lesson) Verdict {
 // whether it changed any weights.
 func (l *Learner) watch(in *Input, s *Scratch, v Verdict, labels []int) bool {
 	if l.config.Algorithm == Logistic {
-		l.rehearsal.observe(labels)
+		l.rehearsal.observe(labels, !l.young(labels))
 	}
 	if v.Evidence == 0 || len(v.Probabilities) != len(l.labels) || v.Best < 0 {
 		return false

@@ -45,7 +45,7 @@ const (
 
 func (r *rehearsal) skewed() bool { return r.evidence > skewAlarm }
 
-func (r *rehearsal) observe(labels []int) {
+func (r *rehearsal) observe(labels []int, known bool) {
 	s := &r.shelves[shelfFor(labels)].share
 	if r.total.usual == 0 {
 		r.unit = share{1, 1, 1}
@@ -56,9 +56,15 @@ func (r *rehearsal) observe(labels []int) {
 	}
 	r.unit.usual *= 1 + 1/usualMemory
 	r.unit.recent *= 1 + 1/recentMemory
-	s.usual += r.unit.usual
+	// A burst of a known label may show how common it is, as in a sorted file, or
+	// only what users care to report. It counts half.
+	weight := r.unit.usual
+	if known && r.skewed() {
+		weight /= 2
+	}
+	s.usual += weight
 	s.recent += r.unit.recent
-	r.total.usual += r.unit.usual
+	r.total.usual += weight
 	r.total.recent += r.unit.recent
 	r.train(s)
 }
@@ -134,16 +140,19 @@ func (l *Learner) rehearsalsFor(lesson Lesson) (count float64, except int) {
 	return 0, -1
 }
 
-// replay learns a shelf's next memory as if it were new. The weights of its rare
-// features have learned it by heart; were they left in, it would have nothing to
-// teach, and the common features would go to whichever label is arriving.
+// replay learns a shelf's next memory again.
 func (l *Learner) replay(from *shelf) {
 	r, s := &l.rehearsal, &l.spare
 	from.next(&l.random).unpack(&r.input, &r.lesson, l.bits())
 	r.train(&from.share)
 	l.gather(&r.input, s, true)
-	for i, e := range s.sample[:len(r.input.Features)] {
-		s.sample[i].value = float32(e.value * (1 - 1/float32(max(1, l.slots[e.at].df))))
+	if r.skewed() || l.surprise.high() {
+		// To balance new examples it must act as a new one, so its own share of each
+		// bucket is left out. Its rare features know it by heart: with them it would
+		// have nothing to teach, and the common ones would go to the label arriving.
+		for i, e := range s.sample[:len(r.input.Features)] {
+			s.sample[i].value = float32(e.value * (1 - 1/float32(max(1, l.slots[e.at].df))))
+		}
 	}
 	l.logits(&r.input, s)
 	l.update(s, r.lesson.Labels, min(r.lesson.Weight, maxRepeats))

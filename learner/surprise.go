@@ -55,7 +55,7 @@ func (s *surprise) observe(v Verdict, truth int, lead float64) {
 // young reports whether an example's label has come too seldom, bursts aside,
 // for errors on it to say anything.
 func (l *Learner) young(labels []int) bool {
-	const grown = 50
+	const grown = 30
 	return len(labels) > 0 && l.labels[labels[0]].steady <= grown
 }
 
