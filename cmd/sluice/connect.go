@@ -100,11 +100,12 @@ func (a *app) withModel(access backend.Access, run func(cmd *cobra.Command, b *b
 		if err != nil {
 			return err
 		}
-		if err = run(cmd, b, args); document.CodeOf(err) != document.NotFound {
-			return err
-		}
-		if looksLikeFile(args[0]) {
+		err = run(cmd, b, args)
+		code := document.CodeOf(err)
+		if (code == document.NotFound || code == document.Invalid) && looksLikeFile(args[0]) {
 			return fmt.Errorf("%w\n%s is a file, but the model's name comes first: %s", err, args[0], cmd.UseLine())
+		} else if code != document.NotFound {
+			return err
 		}
 		names := modelNames(cmd.Context(), b, args[0])
 		if near := suggest.Closest(args[0], names); near != "" && !slices.Contains(names, args[0]) {

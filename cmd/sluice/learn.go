@@ -78,6 +78,10 @@ func (c *learnCommand) run(cmd *cobra.Command, b *backend.Backend, args []string
 	if err != nil {
 		return err
 	}
+	if c.rows.Correction && target.Existing == nil {
+		// Under a mistyped name, the correction would be lost in a new model.
+		return document.Errorf(document.NotFound, "there is no model named %q to correct", name)
+	}
 	if !target.Agrees() {
 		return fmt.Errorf("%s exists with other settings, and those are fixed: leave out %s, or learn into a new model", name, strings.Join(c.pipeline.changed(), " and "))
 	}

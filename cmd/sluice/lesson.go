@@ -106,21 +106,21 @@ func (l *lesson) noteLeftOut() (count int) {
 
 func (l *lesson) howFar(err error) string {
 	sent, _ := l.Progress()
-	stopped := "Stopped after"
+	stopped := "Stopped after learning"
 	if code := document.CodeOf(err); code == document.Unavailable || code == document.OutcomeUnknown {
-		stopped = "Stopped after at least"
+		stopped = "Stopped after learning at least"
 	} else if sent == 0 {
 		return "Nothing was learned"
 	}
 	learned := int(sent) - l.Rejected
 	switch {
 	case l.rows.Resumable() && int(sent) < l.rows.Count:
-		return fmt.Sprintf("%s learning %s of %s. To finish, run the same command with --resume",
+		return fmt.Sprintf("%s %s of %s. To finish, learn the same files again with --resume",
 			stopped, render.Count(learned), render.Counted(l.rows.Count, "row"))
 	case l.Last.Line > 0 && !l.rows.Resumable():
-		return fmt.Sprintf("%s learning %s, up to and including %s", stopped, render.Counted(learned, "row"), l.Last)
+		return fmt.Sprintf("%s %s, up to and including %s", stopped, render.Counted(learned, "row"), l.Last)
 	}
-	return fmt.Sprintf("%s learning %s", stopped, render.Counted(learned, "row"))
+	return fmt.Sprintf("%s %s", stopped, render.Counted(learned, "row"))
 }
 
 func (l *lesson) writeJSON(m *sluicev1.Model, skipped int) error {

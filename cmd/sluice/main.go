@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/render"
 	"github.com/sluice/sluice/internal/suggest"
 )
@@ -21,8 +22,11 @@ import (
 func main() {
 	a := &app{}
 	err := errors.Join(newRootCommand(a).Execute(), a.close())
+	if a.server != "" && document.CodeOf(err) == document.Unavailable {
+		err = fmt.Errorf("the server at %s is unavailable: %w", a.server, err)
+	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "sluice:", render.SafeLines(err.Error()))
+		fmt.Fprintln(os.Stderr, "sluice:", render.SafeLines(strings.TrimSpace(err.Error())))
 		os.Exit(1)
 	}
 }
@@ -64,6 +68,12 @@ func newRootCommand(a *app) *cobra.Command {
 		root.AddCommand(newCommand(a))
 	}
 	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
 	polish(root)
 	cobra.AddTemplateFunc("width", func() int { return cmp.Or(terminalWidth(os.Stdout), 120) })
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped width "))

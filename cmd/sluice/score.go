@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,14 +82,16 @@ func (c *scoreCommand) run(cmd *cobra.Command, b *backend.Backend, args []string
 	source := textSource(c.texts)
 	if len(c.texts) == 0 {
 		reader, err := c.input.open(cmd, args[1:], dataset.Options{Remembered: wire.ColumnsFromProto(m.Columns)})
-		if err != nil {
+		if err != nil && strings.Contains(strings.Join(args[1:], " "), " ") && !slices.ContainsFunc(args[1:], looksLikeFile) {
+			return fmt.Errorf("%w\nTo score a text rather than a file, give it as --text", err)
+		} else if err != nil {
 			return err
 		}
 		defer reader.Close()
 		defer noteSkipped(reader)
 		source = announced(reader)
 	}
-	out := &results{format: c.format(), showsText: c.layout.Text || !(c.json || c.csv)}
+	out := &results{format: c.format(), showsText: c.layout.Text || (!c.json && !c.csv)}
 	if err := b.ScoreAll(cmd.Context(), args[0], c.layout.ScoreOptions, forUser(c.user, source), out.write); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func New(labels []string, multiLabel bool) *Evaluator {
 		byKey:      map[string]*labelState{},
 		bySpelling: map[string]*labelState{},
 		best:       ranking{capacity: exactScores / 8},
-		pooled:     ranking{capacity: exactScores / 4},
+		pooled:     ranking{capacity: exactScores / 2},
 		confusions: map[[2]int]int{},
 	}
 	for _, name := range labels {
