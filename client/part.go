@@ -164,5 +164,5 @@ func (p *part) replaceOversized(learn bool, cause error) bool {
 }
 
 func tooLarge(cause error) *document.Error {
-	return document.Errorf(document.Limit, "this item alone is past the server's --max-request-bytes; shorten it (%v)", cause)
+	return document.Errorf(document.Limit, "this item alone is too large for the server's --max-request-bytes or --max-memory; shorten it (%v)", cause)
 }

@@ -70,7 +70,7 @@ func (s *Server) unary(ctx context.Context, handler grpc.MethodHandler, service 
 		if held, err = c.read(read, m.(proto.Message)); err != nil {
 			return err
 		}
-		return held.awaitTurn(ctx)
+		return held.awaitTurn(ctx, explainWork) // the text tools list terms too
 	}, nil)
 	if err != nil {
 		return nil, err

@@ -102,9 +102,14 @@ func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *reque
 	if err := cmp.Or(r.call.allow(m.Model), s.checkItems(len(m.Batch))); err != nil {
 		return nil, nil, err
 	}
-	elements := len(m.Batch)
+	elements, text := len(m.Batch), 0
 	for i := range m.Batch {
 		elements += len(m.Batch[i].Fields) + len(m.Batch[i].Labels)
+		text += textBytes(&m.Batch[i].Document, s.limits.TextBytes)
+	}
+	// All of a request's features are held until it is applied.
+	if most := s.memory.reserve / learnWork; int64(text) > most && len(m.Batch) > 1 {
+		return nil, nil, wire.TooLarge("the request has more than %d bytes of text, which is all that --max-memory allows; split it", most)
 	}
 	r.reserve(elements * elementBytes)
 	pending, err := stream.Submit(ctx, store.LearnRequest{

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/wire"
 )
 
@@ -19,11 +20,19 @@ const (
 	uncountedBytes = 256 << 10
 )
 
+// About how many bytes of working memory a byte of text takes, at worst.
+const (
+	learnWork   = 8
+	scoreWork   = 16
+	explainWork = 128
+)
+
 // A request is a received message, with the memory that is held for it.
 type request struct {
 	call    *call
 	frame   wire.Frame
 	charged int64
+	queue   *workQueue
 	turn    int64
 }
 
@@ -51,20 +60,34 @@ func (r *request) reserve(bytes int) {
 	}
 }
 
-// awaitTurn waits until few enough large requests are being worked on. Hashing
-// takes many times a text's size, and more at once would be no faster.
-func (r *request) awaitTurn(ctx context.Context) error {
-	size := int64(len(r.frame.Data))
-	if size <= smallBytes {
+// awaitTurn waits until there is memory for working on the request, which takes
+// perByte times its longest text. More at once would be no faster anyway.
+func (r *request) awaitTurn(ctx context.Context, perByte int) error {
+	return r.awaitWork(ctx, int64(min(len(r.frame.Data), r.call.server.limits.TextBytes)*perByte))
+}
+
+// awaitWork waits for a turn of at least so many bytes, in place of any smaller.
+func (r *request) awaitWork(ctx context.Context, bytes int64) error {
+	if bytes <= smallBytes*scoreWork {
 		return nil
 	}
-	memory := r.call.server.memory
-	turn := min(size, memory.workBytes)
-	if err := memory.work(size).Acquire(ctx, turn); err != nil {
+	queue := r.call.server.memory.queueFor(bytes)
+	if bytes = min(bytes, queue.size); queue == r.queue && bytes <= r.turn {
+		return nil
+	}
+	r.endTurn()
+	if err := queue.Acquire(ctx, bytes); err != nil {
 		return err
 	}
-	r.turn = turn
+	r.queue, r.turn = queue, bytes
 	return nil
+}
+
+func (r *request) endTurn() {
+	if r.queue != nil {
+		r.queue.Release(r.turn)
+		r.queue = nil
+	}
 }
 
 // release frees all that the request holds. It may be called more than once.
@@ -72,11 +95,21 @@ func (r *request) release() {
 	if r.call == nil {
 		return
 	}
-	if r.turn > 0 {
-		r.call.server.memory.work(int64(len(r.frame.Data))).Release(r.turn)
-	}
+	r.endTurn()
 	r.call.account.charge(-r.charged)
 	r.call.account.consumed(len(r.frame.Data))
 	r.frame.Release()
 	*r = request{}
+}
+
+// textBytes is about how much text a document gives to hash, given the limit on it.
+func textBytes(doc *document.Document, limit int) int {
+	size := len(doc.Text)
+	for i := range doc.Fields {
+		size += len(doc.Fields[i].Text)
+	}
+	if size > limit {
+		return 0 // it will be refused
+	}
+	return min(size+len(doc.Mail), limit)
 }

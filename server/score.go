@@ -12,11 +12,17 @@ import (
 	"github.com/sluice/sluice/internal/wire"
 )
 
+// longResponse is the size from which a response needs a turn of its own, since
+// a small request can ask for a great deal.
+const longResponse = 256 << 10
+
 // A scorer is the working memory of one request.
 type scorer struct {
 	encoder     wire.Encoder
 	predictions []document.Prediction
 	tail        sluicev1.ScoreResponse
+	response    wire.Frame
+	refused     int
 }
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
@@ -40,60 +46,91 @@ func (s *Server) score(ctx context.Context, r *request) (wire.Frame, error) {
 	if err := cmp.Or(r.call.allow(m.Model), s.checkItems(len(m.Batch))); err != nil {
 		return wire.Frame{}, err
 	}
+	if err := s.awaitScoring(ctx, r, m); err != nil {
+		return wire.Frame{}, err
+	}
+	w := scorers.Get().(*scorer)
+	defer scorers.Put(w)
+	w.response, w.refused = wire.NewFrame(48*len(m.Batch)), 0
+	defer func() { w.response = wire.Frame{} }()
+
+	decodedBytes, length := int(r.charged), runLength(m)
+	for done := 0; ; done += length {
+		revision, err := s.scoreRun(ctx, w, m, m.Batch[done:min(done+length, len(m.Batch))])
+		if err != nil {
+			return wire.Frame{}, err
+		}
+		if done == 0 {
+			w.tail.Revision = revision
+			w.response.Data = wire.Append(w.response.Data, &w.tail)
+		}
+		if len(w.response.Data) > s.limits.RequestBytes {
+			return wire.Frame{}, s.responseTooLarge()
+		}
+		if done+length >= len(m.Batch) {
+			s.metrics.scored(m.Model, len(m.Batch)-w.refused, w.refused, start)
+			return w.response, nil
+		}
+		if len(w.response.Data) > longResponse {
+			r.reserve(decodedBytes + len(w.response.Data))
+			expected := min(len(w.response.Data)/(done+length)*len(m.Batch), s.limits.RequestBytes)
+			err = r.awaitWork(ctx, max(r.turn, 2*int64(expected)))
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return wire.Frame{}, err
+		}
+	}
+}
+
+// awaitScoring waits for the revision that a request asks for, and then for its turn.
+func (s *Server) awaitScoring(ctx context.Context, r *request, m *wire.ScoreRequest) error {
 	elements := len(m.Batch)
 	for i := range m.Batch {
 		elements += len(m.Batch[i].Fields)
 	}
 	r.reserve(elements * elementBytes)
 	if m.MinRevision > 0 {
-		// Wait for the revision first, so as not to hold a turn meanwhile.
 		if _, _, err := s.store.Score(ctx, store.ScoreRequest{Model: m.Model, MinRevision: m.MinRevision}, nil); err != nil {
-			return wire.Frame{}, err
+			return err
 		}
 	}
-	if err := r.awaitTurn(ctx); err != nil {
-		return wire.Frame{}, err
+	if m.Explain {
+		return r.awaitTurn(ctx, explainWork)
 	}
+	return r.awaitTurn(ctx, scoreWork)
+}
 
-	w := scorers.Get().(*scorer)
-	defer scorers.Put(w)
-	response, refused, decodedBytes := wire.NewFrame(48*len(m.Batch)), 0, int(r.charged)
-	run := store.ScoreRequest{Model: m.Model, ScoreOptions: document.ScoreOptions{Top: int(m.Top), Explain: m.Explain}}
-	for rest, first := m.Batch, true; first || len(rest) > 0; first = false {
-		n := min(len(rest), runLength(run.ScoreOptions))
-		run.Documents, rest = rest[:n], rest[n:]
-		var revision uint64
-		if w.predictions, revision, err = s.store.Score(ctx, run, w.predictions[:0]); err != nil {
-			return wire.Frame{}, err
-		}
-		if first {
-			w.tail.Revision = revision
-			response.Data = wire.Append(response.Data, &w.tail)
-		}
-		for i := range w.predictions {
-			if response.Data = w.encoder.AppendPrediction(response.Data, &w.predictions[i]); w.predictions[i].Err != nil {
-				refused++
-			}
-		}
-		clear(w.predictions)
-		if len(response.Data) > s.limits.RequestBytes {
-			return wire.Frame{}, s.responseTooLarge()
-		}
-		if len(rest) > 0 {
-			r.reserve(decodedBytes + cap(response.Data))
-			if err := ctx.Err(); err != nil {
-				return wire.Frame{}, err
-			}
+// scoreRun appends the predictions for some of a request's documents to the response.
+func (s *Server) scoreRun(ctx context.Context, w *scorer, m *wire.ScoreRequest, docs []document.Document) (revision uint64, err error) {
+	var tooLong []int
+	mostText := s.memory.memory / 2 / explainWork
+	for i := 0; m.Explain && i < len(docs); i++ {
+		if int64(textBytes(&docs[i], s.limits.TextBytes)) > mostText {
+			docs[i], tooLong = document.Document{ID: docs[i].ID}, append(tooLong, i)
 		}
 	}
-	s.metrics.scored(m.Model, len(m.Batch)-refused, refused, start)
-	return response, nil
+	run := store.ScoreRequest{Model: m.Model, Documents: docs, ScoreOptions: document.ScoreOptions{Top: int(m.Top), Explain: m.Explain}}
+	if w.predictions, revision, err = s.store.Score(ctx, run, w.predictions[:0]); err != nil {
+		return 0, err
+	}
+	for _, i := range tooLong {
+		w.predictions[i] = document.Prediction{ID: docs[i].ID, Err: document.Errorf(document.Limit,
+			"--max-memory allows explanations for up to %d bytes of text; shorten the document, or score it without", mostText)}
+	}
+	for i := range w.predictions {
+		if w.response.Data = w.encoder.AppendPrediction(w.response.Data, &w.predictions[i]); w.predictions[i].Err != nil {
+			w.refused++
+		}
+	}
+	clear(w.predictions)
+	clear(docs) // lets go of decoded mail
+	return revision, nil
 }
 
 // runLength is how many documents to score before encoding their answers. Long
 // answers come in short runs, so that little is built past a response's limit.
-func runLength(opts document.ScoreOptions) int {
-	if opts.Explain || opts.Top > 32 {
+func runLength(m *wire.ScoreRequest) int {
+	if m.Explain || m.Top > 32 {
 		return 32
 	}
 	return 512

@@ -27,7 +27,7 @@ type Frame struct {
 	pooled *[]byte
 }
 
-// NewFrame returns an empty frame with room for size bytes.
+// NewFrame returns an empty frame with room for size bytes, to be sent once.
 func NewFrame(size int) Frame {
 	buffer := buffers.Get(size)
 	return Frame{Data: (*buffer)[:0], pooled: buffer}
@@ -55,6 +55,9 @@ func (Codec) Name() string { return "proto" }
 func (Codec) Marshal(v any) (mem.BufferSlice, error) {
 	switch m := v.(type) {
 	case *Frame:
+		if m.pooled != nil && cap(m.Data) >= 2<<largestClass {
+			return mem.BufferSlice{mem.SliceBuffer(m.Data)}, nil // Release will not recycle it
+		}
 		return mem.BufferSlice{mem.Copy(m.Data, &buffers)}, nil
 	case proto.Message:
 		data, err := proto.Marshal(m)

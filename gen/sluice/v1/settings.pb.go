@@ -47,7 +47,8 @@ type Settings struct {
 	Stem string `protobuf:"bytes,9,opt,name=stem,proto3" json:"stem,omitempty"`
 	// Replaces each word by its lemma, before stemming.
 	Lemmas map[string]string `protobuf:"bytes,10,rep,name=lemmas,proto3" json:"lemmas,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Removed before n-grams are formed.
+	// Removed before n-grams are formed. The entry "@english" stands for the
+	// built-in English list.
 	StopWords []string `protobuf:"bytes,11,rep,name=stop_words,json=stopWords,proto3" json:"stop_words,omitempty"`
 	// Word n-grams. A range of 0 to 0 means no words.
 	Ngrams *Range `protobuf:"bytes,12,opt,name=ngrams,proto3" json:"ngrams,omitempty"`
