@@ -86,7 +86,7 @@ func (b *bench) work(ctx context.Context, group string, args []string) (time.Dur
 	if err := json.Unmarshal(output, &totals); err != nil {
 		return 0, err
 	}
-	if totals != (worker.Totals{Events: b.sms.Rows}) {
+	if totals.Events != b.sms.Rows || totals.DeadLetters > 0 {
 		return 0, fmt.Errorf("of %d events, the worker reports %+v", b.sms.Rows, totals)
 	}
 	return usage.Wall, nil

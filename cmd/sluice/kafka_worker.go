@@ -108,7 +108,9 @@ func newKafkaScoreCommand(a *app) *cobra.Command {
 and headers, and gains the headers sluice-label, sluice-probability, sluice-unsure
 and sluice-revision. Consumers with isolation.level=read_committed see it once.
 
-Start more workers with the same flags to share the partitions.`,
+Start more workers with the same flags to share the partitions. Through a server, a
+worker follows the model as it learns; on a data folder alone, it keeps the model
+as it was at the start.`,
 		Example: `  sluice kafka score spam --kafka localhost:9092 --from messages --to scored
   sluice kafka score spam --kafka localhost:9092 --from messages --to inbox --route spam=junk --unsure review
   sluice kafka score spam --kafka localhost:9092 --from lines --format text --to scored --envelope`,

@@ -147,7 +147,7 @@ func TestWorkersOnARealBroker(t *testing.T) {
 func throughFailures(t *testing.T, broker *kafkatest.Broker) {
 	c, server := newCluster(t, broker.Addr), sluicetest.Start(t)
 	c.create("in", 6)
-	must(server.Client().Learn(c.ctx, "fixed", samples(0, 30)...))(t)
+	must(server.Client().Learn(c.ctx, "fixed", samples(30)...))(t)
 	start := func() []*process {
 		common := []string{"--kafka", broker.Addr, "--server", server.Addr, "--from", "in", "--worker-timeout", "3s"}
 		pair := []*process{

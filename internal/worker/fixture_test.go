@@ -156,8 +156,8 @@ func sample(i int) document.Example {
 	return document.Labelled(fmt.Sprint(ham, " ", i), "ham")
 }
 
-func samples(from, to int) (examples []document.Example) {
-	for i := from; i < to; i++ {
+func samples(n int) (examples []document.Example) {
+	for i := range n {
 		examples = append(examples, sample(i))
 	}
 	return examples

@@ -51,7 +51,7 @@ func TestEventsAreLearnedOnceAcrossGapsAndACrash(t *testing.T) {
 	if totals := f.learn(worker.Teaching{}); totals != (worker.Totals{Events: 27, DeadLetters: 1, Duplicates: learned - 4}) {
 		t.Errorf("got %+v after %d were learned", totals, learned)
 	}
-	f.wantLearned(samples(0, 30)...)
+	f.wantLearned(samples(30)...)
 	wantKeys(t, "dead", f.committed("dead"), "unlabelled")
 }
 
@@ -68,7 +68,7 @@ func TestAZombiesLateRequestIsHarmless(t *testing.T) {
 	if receipt := must(late())(t); receipt.Duplicates != 10 {
 		t.Errorf("got %+v", receipt)
 	}
-	f.wantLearned(samples(0, 20)...)
+	f.wantLearned(samples(20)...)
 }
 
 func TestTheModelsRefusalOutlivesAnAbort(t *testing.T) {
@@ -96,7 +96,7 @@ func TestATopicThatIsCreatedAgainIsLearnedFromItsStart(t *testing.T) {
 	// A worker of the old topic commits late, and Kafka goes by the name.
 	check(t, f.admin.CommitAllOffsets(f.ctx, "group", old))
 	f.learn(worker.Teaching{})
-	f.wantLearned(samples(0, 30)...)
+	f.wantLearned(samples(30)...)
 }
 
 func TestRewindingTheGroupLearnsNothingTwiceButANewGroupDoes(t *testing.T) {
@@ -109,7 +109,7 @@ func TestRewindingTheGroupLearnsNothingTwiceButANewGroupDoes(t *testing.T) {
 	}
 	f.options.Group = "another"
 	f.learn(worker.Teaching{})
-	f.wantLearned(slices.Repeat(samples(0, 10), 2)...)
+	f.wantLearned(slices.Repeat(samples(10), 2)...)
 }
 
 func TestWhereLabelsComeFrom(t *testing.T) {

@@ -23,7 +23,7 @@ import (
 
 func trained(t *testing.T, limits store.Limits) *fixture {
 	f := newFixture(t, limits)
-	f.teach("m", samples(0, 60)...)
+	f.teach("m", samples(60)...)
 	return f
 }
 
@@ -212,7 +212,7 @@ func TestAMissingModelStopsTheWorkerAndSkipsNothing(t *testing.T) {
 	if _, err := worker.Score(f.ctx, f.options, worker.Output{To: "out"}, f.scorer); document.CodeOf(err) != document.NotFound {
 		t.Fatalf("got %v", err)
 	}
-	f.teach("m", samples(0, 6)...)
+	f.teach("m", samples(6)...)
 	f.score(worker.Output{To: "out"})
 	wantKeys(t, "out", f.committed("out"), "k")
 }

@@ -24,6 +24,7 @@ const (
 	minRound, maxRound   = 64, 1 << 16
 	idlePoll             = 250 * time.Millisecond
 	reportEvery          = time.Minute
+	leavePatience        = 5 * time.Second
 	brokerPatience       = 15 * time.Second
 	fetchBytes, perFetch = 16 << 20, 4 << 20
 )
@@ -47,7 +48,7 @@ func (w *worker) runSession(stop context.Context) error {
 	if err := s.join(stop); err != nil {
 		return err
 	}
-	defer s.group.CloseAllowingRebalance()
+	defer s.leave()
 
 	// Work in hand outlives stop, but not for ever.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
@@ -95,6 +96,14 @@ func (s *session) join(ctx context.Context) error {
 	s.joined = true
 	s.Logger.Info("reading", "topics", s.From, "group", s.Group, "dead_letters", s.DeadLetters)
 	return nil
+}
+
+// leave hands the partitions over, without waiting long for brokers that are away.
+func (s *session) leave() {
+	ctx, cancel := context.WithTimeout(context.Background(), leavePatience)
+	defer cancel()
+	_ = s.group.Client().LeaveGroupContext(ctx) // at worst, the group waits for Timeout
+	s.group.CloseAllowingRebalance()
 }
 
 func (s *session) groupOptions() []kgo.Opt {
@@ -240,8 +249,12 @@ func (s *session) commit(ctx context.Context, boxes []*outbox) error {
 		return *err
 	}
 	committed, err := s.group.End(kgo.PreTxnCommitFnContext(ctx, s.stampOffsets), kgo.TryCommit)
-	if !committed {
+	if err != nil {
 		return err
+	}
+	if !committed {
+		s.Logger.Info("a transaction was aborted, so its events will be read again")
+		return nil
 	}
 	for _, box := range boxes {
 		if s.totals.DeadLetters == 0 && box.totals.DeadLetters > 0 {
