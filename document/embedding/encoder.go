@@ -79,11 +79,22 @@ func NewEncoder(name, address string, options EncoderOptions) (*Encoder, error) 
 
 // Fingerprint asks the encoder for a fixed text's vector, and summarises it.
 func (e *Encoder) Fingerprint(ctx context.Context) (string, error) {
-	vectors, err := e.embed(ctx, []string{probe})
+	alone, err := e.embed(ctx, []string{probe})
 	if err != nil {
 		return "", err
 	}
-	return newSketch(vectors[0], e.options.MaxBytes).String(), nil
+	together, err := e.embed(ctx, []string{probe, company})
+	if err != nil {
+		return "", err
+	}
+	s := newSketch(alone[0])
+	noise := s.distance(newSketch(together[0]))
+	if noise > mostNoise {
+		return "", document.Errorf(document.Invalid,
+			"the encoder %q gave two unlike vectors for one text; check that its URL leads to one model only", e.name)
+	}
+	s.maxBytes, s.tolerance = e.options.MaxBytes, max(leastTolerance, noiseMargin*noise)
+	return s.String(), nil
 }
 
 // Fill implements Source.
@@ -132,7 +143,7 @@ func (e *Encoder) embedAll(ctx context.Context, want sketch, texts []string) ([]
 			if err != nil {
 				return err
 			}
-			if !want.matches(newSketch(got[0], want.maxBytes)) {
+			if want.distance(newSketch(got[0])) > want.tolerance {
 				return e.changed()
 			}
 			copy(vectors[start:], got[1:])

@@ -24,17 +24,20 @@ import (
 // A fakeEncoder gives each text a random vector that depends on its weights.
 type fakeEncoder struct {
 	weights atomic.Uint64
-	noise   float64
 
 	mu      sync.Mutex
+	noise   float64
+	answers uint64
 	batches [][]string
 }
 
 func (f *fakeEncoder) vector(text string) []float32 {
 	random := rand.New(rand.NewPCG(xxhash.Sum64String(text), f.weights.Load()))
+	f.answers++
+	jitter := rand.New(rand.NewPCG(f.answers, 0))
 	vector := make([]float32, 64)
 	for i := range vector {
-		vector[i] = float32(random.NormFloat64() + f.noise*rand.NormFloat64())
+		vector[i] = float32(random.NormFloat64() + f.noise*jitter.NormFloat64())
 	}
 	return vector
 }
@@ -46,8 +49,8 @@ func (f *fakeEncoder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.batches = append(f.batches, request.Input)
-	f.mu.Unlock()
 	var data []any
 	for i, text := range slices.Backward(request.Input) { // the API promises indexes, not order
 		data = append(data, map[string]any{"index": i, "embedding": f.vector(text)})
@@ -87,7 +90,7 @@ func TestEncoderBatchesDistinctTexts(t *testing.T) {
 		}
 	}
 	var sizes []int
-	for _, batch := range fake.batches[1:] {
+	for _, batch := range fake.batches[2:] {
 		sizes = append(sizes, len(batch))
 	}
 	if slices.Sort(sizes); !slices.Equal(sizes, []int{2, 4, 4, 4}) {
@@ -102,24 +105,35 @@ func TestModelKeepsItsExcerptLength(t *testing.T) {
 	if err := encoderAt(t, fake.ServeHTTP, "").Fill(t.Context(), fingerprint, []*document.Document{doc}); err != nil {
 		t.Fatal(err)
 	}
-	if got := fake.batches[1][1]; got != "Help\néé" {
+	if got := fake.batches[2][1]; got != "Help\néé" {
 		t.Errorf("sent %q", got)
 	}
 }
 
 func TestEncoderChangeIsNoticedAndNoiseIsNot(t *testing.T) {
-	fake := &fakeEncoder{noise: 0.005}
-	encoder := encoderAt(t, fake.ServeHTTP, "")
-	fingerprint := fingerprintOf(t, encoder)
-	for weights := range uint64(40) {
-		fake.weights.Store(weights % 2 * weights) // every other answer is the original's
-		docs := documents("hello")
-		err := encoder.Fill(t.Context(), fingerprint, docs)
-		if changed := weights%2 == 1; changed != (err != nil) || changed != (docs[0].Vector == nil) {
-			t.Fatalf("changed is %v, but Fill gave %v and %d numbers", changed, err, len(docs[0].Vector))
+	for _, noise := range []float64{0.005, 0.08} { // rounding, and 8-bit arithmetic
+		fake := &fakeEncoder{noise: noise}
+		encoder := encoderAt(t, fake.ServeHTTP, "")
+		fingerprint := fingerprintOf(t, encoder)
+		for weights := range uint64(40) {
+			fake.weights.Store(weights % 2 * weights) // every other answer is the original's
+			docs := documents("hello")
+			err := encoder.Fill(t.Context(), fingerprint, docs)
+			if changed := weights%2 == 1; changed != (err != nil) || changed != (docs[0].Vector == nil) {
+				t.Fatalf("at noise %v, changed is %v, but Fill gave %v and %d numbers", noise, changed, err, len(docs[0].Vector))
+			}
 		}
 	}
-	wantError(t, encoder.Fill(t.Context(), "words:64:0", documents("hello")), document.Invalid, "no longer gives the vectors")
+}
+
+func TestOnlyAnEncodersOwnNoiseIsForgiven(t *testing.T) {
+	exact := encoderAt(t, (&fakeEncoder{}).ServeHTTP, "")
+	nearby := encoderAt(t, (&fakeEncoder{noise: 0.1}).ServeHTTP, "")
+	for _, fingerprint := range []string{fingerprintOf(t, exact), "words:64:0"} {
+		wantError(t, nearby.Fill(t.Context(), fingerprint, documents("hello")), document.Invalid, "no longer gives the vectors")
+	}
+	_, err := encoderAt(t, (&fakeEncoder{noise: 1}).ServeHTTP, "").Fingerprint(t.Context())
+	wantError(t, err, document.Invalid, "two unlike vectors")
 }
 
 func TestEncoderRetriesWithItsKeyAndModel(t *testing.T) {
@@ -137,8 +151,10 @@ func TestEncoderRetriesWithItsKeyAndModel(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		case 3:
 			w.WriteHeader(http.StatusBadGateway)
-		default:
+		case 4:
 			fmt.Fprint(w, `{"data":[{"embedding":[1,2]}]}`)
+		default:
+			fmt.Fprint(w, `{"data":[{"embedding":[1,2]},{"embedding":[3,4]}]}`)
 		}
 	}, "#model=org/small"))
 }
@@ -168,7 +184,7 @@ func TestEncoderFailures(t *testing.T) {
 			w.WriteHeader(test.status)
 			fmt.Fprint(w, test.answer)
 		}, "")
-		err := encoder.Fill(t.Context(), newSketch([]float32{1}, 100).String(), documents("private"))
+		err := encoder.Fill(t.Context(), sketch{dimensions: 1, maxBytes: 100}.String(), documents("private"))
 		wantError(t, err, test.code, test.want)
 		if retried := calls.Load() > 1; retried != (test.code == document.Unavailable) || strings.Contains(err.Error(), "private") {
 			t.Errorf("after %d calls: %v", calls.Load(), err)
