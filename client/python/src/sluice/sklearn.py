@@ -6,7 +6,7 @@ import os
 import secrets
 import unicodedata
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from grpc import StatusCode
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from sluice._client import Client
@@ -77,14 +77,13 @@ class SluiceClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """Returns each document's likeliest class."""
         columns = self._columns()
-        return self.classes_[[columns.get(prediction.label, 0) for prediction in self._score(X, top=0)]]
+        return self.classes_[[columns.get(each.label, 0) for each in self._score(_documents(X), top=0)]]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Returns a row for each document, with a column for each of `classes_`."""
-        columns = self._columns()
-        predictions = self._score(X, top=len(columns))
-        probabilities = np.zeros((len(predictions), len(columns)))
-        for row, prediction in enumerate(predictions):
+        columns, documents = self._columns(), _documents(X)
+        probabilities = np.zeros((len(documents), len(columns)))
+        for row, prediction in enumerate(self._score(documents, top=len(columns))):
             for score in prediction.scores[:]:
                 probabilities[row, columns[score.label]] = score.probability
         return probabilities
@@ -118,21 +117,21 @@ class SluiceClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         documents, targets = _documents(X), column_or_1d(y, warn=True)
         check_consistent_length(documents, targets, weights)
-        if not documents:
+        if len(documents) == 0:
             raise ValueError("X holds no documents")
-        check_classification_targets(targets)
         known = [each for each in (classes, vars(self).get("classes_")) if each is not None]
         all_classes = unique_labels(targets, *known)
         labels = _name_classes(all_classes.tolist(), vars(self).get("_labels", {}))
 
-        pairs = list(zip(documents, map(labels.__getitem__, targets.tolist()), strict=True))
-        examples: list[ExampleLike] = list(pairs)
-        if weights is not None:
-            weighted = zip(pairs, column_or_1d(weights, dtype=float).tolist(), strict=True)
-            examples = [example(*pair, weight=weight) for pair, weight in weighted if weight != 0]
+        order = np.arange(len(documents))
         if shuffle:
-            order = check_random_state(self.random_state).permutation(len(examples))
-            examples = [examples[i] for i in order.tolist()]
+            check_random_state(self.random_state).shuffle(order)
+        names = map(labels.__getitem__, targets[order].tolist())
+        pairs = zip(documents[order].tolist(), names, strict=True)
+        examples: Iterable[ExampleLike] = pairs
+        if weights is not None:
+            weighted = zip(pairs, column_or_1d(weights, dtype=float)[order].tolist(), strict=True)
+            examples = (example(*pair, weight=weight) for pair, weight in weighted if weight != 0)
 
         model = self._remote()
         self.classes_, self._labels = all_classes, labels
@@ -142,13 +141,12 @@ class SluiceClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return {self._labels[value]: column for column, value in enumerate(self.classes_.tolist())}
 
-    def _score(self, X: Any, top: int) -> list[Prediction]:
+    def _score(self, documents: NDArray[np.object_], top: int) -> Iterator[Prediction]:
         model = self._remote()
-        predictions = list(model.client.score(model.name, _documents(X), top=top))
-        for row, prediction in enumerate(predictions):
+        for row, prediction in enumerate(model.client.score(model.name, documents.tolist(), top=top)):
             if prediction.HasField("error"):
                 raise ValueError(f"row {row} of X cannot be scored: {prediction.error.reason}")
-        return predictions
+            yield prediction
 
     def _remote(self) -> "_OwnedModel":
         if "_model" not in vars(self):
@@ -190,13 +188,13 @@ def _delete(client: Client, name: str, owner: int) -> None:
                 _log.warning("the model %s may remain on the server: %s", name, error)
 
 
-def _documents(X: Any) -> list[Any]:
+def _documents(X: Any) -> NDArray[np.object_]:
     if is_document(X) or hasattr(X, "tocsr"):
         raise ValueError("X must be a list, array or column of raw texts")
     rows = np.asarray(X if hasattr(X, "__array__") else list(X), dtype=object)
     if rows.ndim != 1 and rows.shape[1:] != (1,):
         raise ValueError(f"X must be one column of raw texts, but its shape is {rows.shape}")
-    documents: list[Any] = rows.ravel().tolist()
+    documents = rows.ravel()
     if not set(map(type, documents)) <= {str}:
         for row, value in enumerate(documents):
             if not is_document(value):
