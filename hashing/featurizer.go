@@ -5,6 +5,8 @@
 package hashing
 
 import (
+	"slices"
+
 	"github.com/sluice/sluice/document"
 )
 
@@ -22,6 +24,7 @@ func New(c Config) (*Featurizer, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
+	c.Crosses = slices.Clone(c.Crosses)
 	f := &Featurizer{config: c, words: newScanner(&c, c.Tokenizer), characters: newScanner(&c, TokenizerWhitespace)}
 	var err error
 	if c.Tokenizer == TokenizerRegex {

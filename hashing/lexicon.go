@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/blevesearch/snowballstem"
-
 	"github.com/sluice/sluice/hashing/internal/memo"
 )
 
@@ -51,17 +49,9 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 		}
 	}
 	if c.Stem != "" {
-		stem, ok := stemmers[c.Stem]
-		if !ok {
+		if l.stem = rememberingStemmers()[c.Stem]; l.stem == nil {
 			return nil, invalid("there is no stemmer for %q; choose from %s", c.Stem, strings.Join(StemLanguages(), ", "))
 		}
-		l.stem = memo.New(func(word string) string {
-			env := snowballstem.NewEnv(word)
-			if stem(env); env.Current() == "" {
-				return word
-			}
-			return env.Current()
-		})
 	}
 	return l, nil
 }

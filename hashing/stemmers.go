@@ -1,8 +1,10 @@
 package hashing
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/arabic"
@@ -24,6 +26,8 @@ import (
 	"github.com/blevesearch/snowballstem/swedish"
 	"github.com/blevesearch/snowballstem/tamil"
 	"github.com/blevesearch/snowballstem/turkish"
+
+	"github.com/sluice/sluice/hashing/internal/memo"
 )
 
 var stemmers = map[string]func(*snowballstem.Env) bool{
@@ -47,6 +51,19 @@ var stemmers = map[string]func(*snowballstem.Env) bool{
 	"tamil":      tamil.Stem,
 	"turkish":    turkish.Stem,
 }
+
+// rememberingStemmers are shared, so that many models cost no more memory than one.
+var rememberingStemmers = sync.OnceValue(func() map[string]*memo.Func {
+	all := map[string]*memo.Func{}
+	for language, stem := range stemmers {
+		all[language] = memo.New(func(word string) string {
+			env := snowballstem.NewEnv(word)
+			stem(env)
+			return cmp.Or(env.Current(), word)
+		})
+	}
+	return all
+})
 
 // StemLanguages lists the values that Config.Stem can take.
 func StemLanguages() []string { return slices.Sorted(maps.Keys(stemmers)) }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -79,11 +78,3 @@ func showReading(verb string, r *dataset.Reader) (stop func()) {
 }
 
 func readsKeyboard(r *dataset.Reader) bool { return r.Stdin() && term.IsTerminal(int(os.Stdin.Fd())) }
-
-// collectLessOften suits a command that streams files. Its buffers are pooled, and
-// each collection empties the pools and takes a core from the work.
-func collectLessOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
-}

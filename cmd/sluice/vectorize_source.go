@@ -83,7 +83,6 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 	if err := t.openPipeline(cmd.Context()); err != nil {
 		return nil, err
 	}
-	collectLessOften()
 	options := dataset.Options{LabelOptional: true, MultiLabel: true}
 	if m := t.pipeline.Model; m != nil {
 		options.Remembered = m.Info().Columns

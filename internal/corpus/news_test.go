@@ -87,18 +87,21 @@ func TestNewsAgreement(t *testing.T) {
 
 func TestNewsNaiveBayes(t *testing.T) {
 	train, test := corpustest.Load(t, "news20", "train"), corpustest.Load(t, "news20", "test")
-	m, err := model.New(counts(t, func(s *model.Settings) { s.Learner.Algorithm = learner.NaiveBayes }).Settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.Learn(train...)
-	right := 0
-	for _, example := range test {
-		if m.Score(example.Document, document.ScoreOptions{}).Label == example.Labels[0] {
-			right++
+	// A vocabulary has no collisions, and 26 bits have next to none.
+	for bits, tolerance := range map[int]float64{20: 0.5, 26: 0.05} {
+		m, err := model.New(counts(t, func(s *model.Settings) { s.Learner.Algorithm, s.Hashing.Bits = learner.NaiveBayes, bits }).Settings)
+		if err != nil {
+			t.Fatal(err)
 		}
+		m.Learn(train...)
+		right := 0
+		for _, example := range test {
+			if m.Score(example.Document, document.ScoreOptions{}).Label == example.Labels[0] {
+				right++
+			}
+		}
+		accuracy := 100 * float64(right) / float64(len(test))
+		t.Logf("%d bits: %.2f%%", bits, accuracy)
+		near(t, "the accuracy", accuracy, 77.28, tolerance)
 	}
-	accuracy := 100 * float64(right) / float64(len(test))
-	t.Logf("%.2f%%", accuracy)
-	near(t, "the accuracy", accuracy, 77.28, 0.5)
 }
