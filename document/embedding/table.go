@@ -3,6 +3,7 @@ package embedding
 import (
 	"bufio"
 	"compress/gzip"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -80,10 +81,10 @@ func readTable(r io.Reader) (*table, error) {
 		next = &chunk{firstLine: 2}
 	}
 
-	var parsers errgroup.Group
+	parsers, failed := errgroup.WithContext(context.Background())
 	parsers.SetLimit(runtime.GOMAXPROCS(0))
 	var chunks []*chunk
-	for more := true; more; {
+	for more := true; more && failed.Err() == nil; {
 		if more = lines.Scan(); more {
 			next.lines = append(next.lines, lines.Text())
 		}
@@ -91,16 +92,16 @@ func readTable(r io.Reader) (*table, error) {
 			full := next
 			chunks = append(chunks, full)
 			next = &chunk{firstLine: full.firstLine + len(full.lines)}
-			parsers.Go(func() error { full.err = full.parse(dimensions); return nil })
+			parsers.Go(func() error { full.err = full.parse(dimensions); return full.err })
 		}
 	}
 	_ = parsers.Wait() // errors stay with their chunks, so that the earliest is reported
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("near line %d: %w", next.firstLine, err)
-	}
-
 	t, rows, err := assemble(chunks, dimensions)
 	switch {
+	case errors.Is(lines.Err(), bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d is too long; %s", next.firstLine, wantText)
+	case lines.Err() != nil:
+		return nil, fmt.Errorf("near line %d: %w", next.firstLine, lines.Err())
 	case err != nil:
 		return nil, err
 	case headed && rows != promised:

@@ -156,16 +156,18 @@ func TestFingerprintFollowsContentNotFormat(t *testing.T) {
 
 func TestBadFilesAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                             "holds no vectors",
-		"0 3\n":                        "holds no vectors",
-		"just\n":                       "0 dimensions",
-		"1 5000\n":                     "5000 dimensions",
-		"3 2\na 1 2\nb 3 4\n":          "promises 3 words but the file has 2",
-		"a 1 2\nb 3\n":                 "line 2 does not end in 2",
-		"a 1 2\nb 3 NaN\n":             "line 2 does not end in 2",
-		"a 1 2\nb 3 1e38\n":            "line 2 does not end in 2",
-		"1 2\na \x00\x00\x80?\x01\n":   "binary .bin files",
-		manyWords(2500, 2) + "cut 0.1": "line 2501 does",
+		"":                                   "holds no vectors",
+		"0 3\n":                              "holds no vectors",
+		"just\n":                             "0 dimensions",
+		"1 5000\n":                           "5000 dimensions",
+		"3 2\na 1 2\nb 3 4\n":                "promises 3 words but the file has 2",
+		"a 1 2\nb 3\n":                       "line 2 does not end in 2",
+		"a 1 2\nb 3 NaN\n":                   "line 2 does not end in 2",
+		"a 1 2\nb 3 1e38\n":                  "line 2 does not end in 2",
+		"1 2\na \x00\x00\x80?\x01\n":         "binary .bin files",
+		"1 2\n" + strings.Repeat("x", 1<<20): "line 2 is too long",
+		"a 1\nb\n" + manyWords(9000, 2):      "line 2 does",
+		manyWords(2500, 2) + "cut 0.1":       "line 2501 does",
 	} {
 		_, err := vectorsFrom(t, "v.txt", content).Fingerprint(t.Context())
 		wantError(t, err, document.Invalid, want)

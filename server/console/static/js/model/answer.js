@@ -7,7 +7,7 @@ import { badge, meter, quoted } from "../lib/widgets.js";
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Prediction } from "../lib/types.js" */
 
-const MOST_REASONS = 6;
+const MOST_REASONS = 5;
 
 /** @type {(prediction: Prediction, multiLabel: boolean) => Child[]} */
 export function verdict({ label, labels, unsure, evidence }, multiLabel) {
