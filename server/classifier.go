@@ -102,16 +102,25 @@ func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *reque
 	if err := cmp.Or(r.call.allow(m.Model), s.checkItems(len(m.Batch))); err != nil {
 		return nil, nil, err
 	}
-	elements, text := len(m.Batch), 0
+	elements, text, longest := len(m.Batch), 0, 0
 	for i := range m.Batch {
 		elements += len(m.Batch[i].Fields) + len(m.Batch[i].Labels)
-		text += textBytes(&m.Batch[i].Document, s.limits.TextBytes)
+		size := textBytes(&m.Batch[i].Document, s.limits.TextBytes)
+		text, longest = text+size, max(longest, size)
 	}
 	// All of a request's features are held until it is applied.
-	if most := s.memory.reserve / learnWork; int64(text) > most && len(m.Batch) > 1 {
+	if most := s.memory.reserve / featureWork; int64(text) > most && len(m.Batch) > 1 {
 		return nil, nil, wire.TooLarge("the request has more than %d bytes of text, which is all that --max-memory allows; split it", most)
 	}
 	r.reserve(elements * elementBytes)
+	// The store bounds ordinary batches itself, and a stalled journal must not hold
+	// the turns in which they are scored.
+	if work := int64(longest * hashWork); s.memory.queueFor(work) == &s.memory.largeWork {
+		if err := r.awaitWork(ctx, work); err != nil {
+			return nil, nil, err
+		}
+		defer r.endTurn()
+	}
 	pending, err := stream.Submit(ctx, store.LearnRequest{
 		Model: m.Model, Examples: m.Batch, Producer: m.Producer, Sequence: m.Sequence, Offsets: m.Offsets, Predict: m.Predict,
 	})

@@ -71,9 +71,10 @@ func (l *ledger) queueFor(bytes int64) *workQueue {
 	return &l.batchWork
 }
 
-// leaveToModels sets the bound, given what the store holds. It is half of what
-// is free, because a message is copied once on its way in or out.
-func (l *ledger) leaveToModels(bytes int64) { l.room.Store(max(l.memory-bytes, l.reserve) / 2) }
+// leaveToModels sets the bound, given what the store holds. It is a third of what
+// is free, because a message is copied on its way, into buffers that round up,
+// but always enough for the largest request.
+func (l *ledger) leaveToModels(bytes int64) { l.room.Store(max((l.memory-bytes)/3, l.reserve/8*5)) }
 
 func (l *ledger) add(bytes int64) {
 	if l.held.Add(bytes) > l.room.Load() && bytes > 0 {

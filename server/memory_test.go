@@ -93,7 +93,7 @@ func TestARequestCountsBeforeItHasArrivedWhole(t *testing.T) {
 }
 
 func TestTheOldestLargeRequestIsSpared(t *testing.T) {
-	l := newLedger(200<<20, 64<<20, slog.New(slog.DiscardHandler))
+	l := newLedger(300<<20, 64<<20, slog.New(slog.DiscardHandler))
 	receiving := func(bytes int64) *account {
 		conn, _ := net.Pipe()
 		a := &account{Conn: conn, ledger: l}

@@ -90,7 +90,7 @@ func (p *pipeline) end(err error) {
 func (p *pipeline) discard() {
 	for r := range p.replies {
 		<-r.ready
-		p.call.account.charge(-int64(len(r.frame.Data)))
+		p.call.account.charge(-int64(cap(r.frame.Data)))
 	}
 }
 
@@ -144,12 +144,12 @@ func (p *pipeline) take(ctx context.Context, r *request) (err error) {
 func (p *pipeline) complete(r *reply, rest func() (wire.Frame, error)) {
 	defer p.call.server.recoverInto(&r.err)
 	r.frame, r.err = rest()
-	p.call.account.charge(int64(len(r.frame.Data)))
+	p.call.account.charge(int64(cap(r.frame.Data)))
 }
 
 func (p *pipeline) send(frame *wire.Frame) error {
 	defer frame.Release()
-	defer p.call.account.charge(-int64(len(frame.Data)))
+	defer p.call.account.charge(-int64(cap(frame.Data)))
 	return p.stream.SendMsg(frame)
 }
 

@@ -20,10 +20,11 @@ const (
 	uncountedBytes = 256 << 10
 )
 
-// About how many bytes of working memory a byte of text takes, at worst.
+// About how many bytes a byte of text takes, at worst: as features, while it is
+// hashed, and while it is explained.
 const (
-	learnWork   = 8
-	scoreWork   = 16
+	featureWork = 8
+	hashWork    = 24
 	explainWork = 128
 )
 
@@ -68,7 +69,7 @@ func (r *request) awaitTurn(ctx context.Context, perByte int) error {
 
 // awaitWork waits for a turn of at least so many bytes, in place of any smaller.
 func (r *request) awaitWork(ctx context.Context, bytes int64) error {
-	if bytes <= smallBytes*scoreWork {
+	if bytes <= smallBytes*hashWork {
 		return nil
 	}
 	queue := r.call.server.memory.queueFor(bytes)

@@ -97,7 +97,7 @@ func (s *Server) awaitScoring(ctx context.Context, r *request, m *wire.ScoreRequ
 	if m.Explain {
 		return r.awaitTurn(ctx, explainWork)
 	}
-	return r.awaitTurn(ctx, scoreWork)
+	return r.awaitTurn(ctx, hashWork)
 }
 
 // scoreRun appends the predictions for some of a request's documents to the response.

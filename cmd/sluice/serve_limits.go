@@ -41,7 +41,11 @@ func registerLimits(f *pflag.FlagSet, l *store.Limits, o *server.Options) {
 func shareMemory(l *store.Limits, o *server.Options) {
 	o.Memory = l.Memory
 	l.Memory -= server.RequestReserve(o.Memory)
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/8))
+	if most := int(o.Memory / 6); l.RequestBytes > most {
+		l.RequestBytes = most
+		o.Logger.Info("lowered --max-request-bytes to fit --max-memory", "max_request_bytes", most)
+	}
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/16))
 }
 
 // A limitFlag is a number within a range.
