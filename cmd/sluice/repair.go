@@ -82,6 +82,9 @@ func describeRepair(r store.Repair, checkOnly bool) string {
 	default:
 		text = "repaired, with " + examples
 	}
+	if r.Fallback != "" {
+		text += ", from " + r.Fallback
+	}
 	for _, problem := range r.Problems {
 		text += "\n  " + problem
 	}

@@ -161,8 +161,7 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 		}
 		at.HTTP = web.Addr().String()
 	}
-	// A signal must not close the store under the calls that are draining.
-	st, err := store.Open(context.WithoutCancel(ctx), s.storeOptions)
+	st, err := store.Open(ctx, s.storeOptions)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,11 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"math"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -84,7 +86,8 @@ func (sl *slot) readModel(b *blob, maxBytes int64) (*model.Model, error) {
 	defer file.Close()
 	m, err := model.Load(bufio.NewReaderSize(file, int(min(file.Size(), 256<<10))), maxBytes)
 	if err != nil && document.CodeOf(err) != document.Limit {
-		return nil, &fileError{sl.pathOf(b), err}
+		cause, _, _ := strings.Cut(err.Error(), "; ") // its advice is for an exported file
+		return nil, fmt.Errorf("%s: %s", sl.pathOf(b), cause)
 	}
 	return m, err
 }

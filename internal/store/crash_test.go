@@ -68,6 +68,7 @@ func everyKindOfChange() []func(*Store) error {
 // versions that depend on when the store was started, but checks that they open.
 func observe(s *Store) string {
 	var b strings.Builder
+	s.loadAll()
 	for _, d := range must(s.List(background)) {
 		if d.Unavailable != "" {
 			return d.Unavailable

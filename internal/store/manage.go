@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/journal"
@@ -167,18 +167,29 @@ func (s *Store) List(context.Context) ([]Description, error) {
 			return nil, err
 		}
 	}
-	var list []Description
-	for _, sl := range s.loadAll() {
-		switch revision, v := sl.published.Load(), sl.view.Load(); {
-		case v == nil:
-			return nil, errClosed
-		case v.fault != nil:
-			list = append(list, Description{Name: sl.name, Unavailable: v.fault.Reason})
-		case v.model != nil:
-			list = append(list, sl.describe(v.model, revision))
+	slots := s.sortedSlots()
+	var reader *Store
+	if s.options.Lazy && s.shared == nil {
+		var err error
+		if reader, err = s.reader(); err != nil {
+			return nil, err
 		}
+		defer reader.Close()
 	}
-	return list, nil
+	list := make([]Description, len(slots))
+	inParallel(len(slots), func(i int) {
+		sl := slots[i]
+		if reader != nil && sl.view.Load() == nil {
+			sl = reader.newSlot(sl.name) // dropped again, so that a list takes little memory
+		}
+		sl.load()
+		if revision, v := sl.published.Load(), sl.view.Load(); v.fault != nil {
+			list[i] = Description{Name: sl.name, Unavailable: v.fault.Reason}
+		} else if v.model != nil {
+			list[i] = sl.describe(v.model, revision)
+		}
+	})
+	return slices.DeleteFunc(list, func(d Description) bool { return d.Name == "" }), nil
 }
 
 // Update changes a model's labels, thresholds or columns, all or nothing.
@@ -187,7 +198,7 @@ func (s *Store) Update(ctx context.Context, name string, edit model.Edit) (Descr
 	if err != nil {
 		return Description{}, err
 	}
-	for label := range maps.Values(edit.RenameLabels) {
+	for _, label := range edit.RenameLabels {
 		if len(label) > s.options.Limits.LabelBytes {
 			return Description{}, s.options.Limits.tooLong("a label", label)
 		}

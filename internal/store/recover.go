@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"path/filepath"
@@ -34,6 +35,13 @@ func (sl *slot) load() *view {
 		}
 	})
 	return sl.view.Load()
+}
+
+// reader returns a second store on the same folder, which changes nothing.
+func (s *Store) reader() (*Store, error) {
+	options := s.options
+	options.ReadOnly, options.Lazy = true, true
+	return Open(s.life, options)
 }
 
 // besideWriter reads again if it failed while the folder was changing: a
@@ -79,7 +87,7 @@ func (sl *slot) readSnapshot() error {
 		return err
 	}
 	if sl.state, err = decodeState(content); err != nil {
-		return &fileError{path, err}
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	sl.onDisk = sl.blobs()
 	return nil

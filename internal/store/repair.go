@@ -21,6 +21,9 @@ type Repair struct {
 	Problems []string `json:"problems"`
 	// Examples counts what the model has learned, after the repair.
 	Examples uint64 `json:"examples"`
+	// Fallback names the version or file that the model went back to, if its
+	// snapshot and journal gave nothing newer.
+	Fallback string `json:"fallback,omitempty"`
 	// Lost is set if no state of the model could be saved, so that it no longer exists.
 	Lost bool `json:"lost"`
 	// Quarantine is the folder with a copy of every file as it was.
@@ -59,21 +62,19 @@ func RepairModels(ctx context.Context, options Options, names []string) ([]Repai
 }
 
 func (s *Store) repair(name string) (Repair, error) {
-	// A store of its own, which cannot write, finds out what can be saved.
-	options := s.options
-	options.ReadOnly = true
-	reader, err := Open(s.life, options)
+	reader, err := s.reader()
 	if err != nil {
 		return Repair{}, err
 	}
 	defer reader.Close()
 	sl := reader.addSlot(name)
 	var problems []error
+	var fallback string
 	_ = sl.besideWriter(func() error {
-		problems = sl.salvage()
+		problems, fallback = sl.salvage()
 		return errors.Join(problems...)
 	})
-	repair := Repair{Model: name, Problems: []string{}, Lost: sl.model == nil}
+	repair := Repair{Model: name, Problems: []string{}, Fallback: fallback, Lost: sl.model == nil}
 	if sl.model != nil {
 		repair.Examples = sl.model.Examples()
 	}
@@ -93,7 +94,7 @@ func (s *Store) repair(name string) (Repair, error) {
 }
 
 // salvage sets the state to the newest that the files can prove.
-func (sl *slot) salvage() (problems []error) {
+func (sl *slot) salvage() (problems []error, fallback string) {
 	snapshotErr := sl.readSnapshot()
 	if snapshotErr == nil {
 		snapshotErr = sl.readSavedModel()
@@ -109,25 +110,26 @@ func (sl *slot) salvage() (problems []error) {
 		}
 	}
 	if len(problems) > 0 {
-		sl.fallBack()
+		fallback = sl.fallBack()
 	}
 	for _, v := range sl.versions {
 		if err := sl.checkBlob(v.blob); err != nil {
-			problems = append(problems, fmt.Errorf("version %s: %w", v.name, err))
+			problems = append(problems, fmt.Errorf("version %s is lost: %w", v.name, err))
 			sl.dropVersion(v)
 		}
 	}
-	return problems
+	return problems, fallback
 }
 
 // fallBack takes the newest model file that is whole, if that is newer than the
 // state. The files in between, whose names are lost, become versions.
-func (sl *slot) fallBack() {
+func (sl *slot) fallBack() (taken string) {
 	files, _ := journal.Positions(sl.store.options.fs, sl.dir, blobSuffix)
 	proved := sl.position
 	if sl.saved != nil && sl.model == nil { // the snapshot's own model file is damaged
 		proved, sl.saved = 0, nil
 	}
+	var named bool
 	for _, position := range files {
 		b := &blob{position: position}
 		if position <= proved {
@@ -137,15 +139,19 @@ func (sl *slot) fallBack() {
 		if err != nil {
 			continue
 		}
-		unnamed := sl.saved != nil && sl.position > proved && !slices.ContainsFunc(sl.versions, func(v *version) bool { return v.blob.position == sl.position })
-		if unnamed {
+		if taken != "" && !named {
 			sl.keep(fmt.Sprint("recovered-", sl.position), sl.store.options.now().UnixMilli())
 		}
 		sl.model, sl.saved, sl.position, sl.revision = m, b, position, position
+		i := slices.IndexFunc(sl.versions, func(v *version) bool { return v.blob.position == position })
+		if taken, named = sl.pathOf(b), i >= 0; named {
+			taken, sl.saved = "version "+sl.versions[i].name, sl.versions[i].blob
+		}
 	}
 	if sl.position != proved {
 		sl.producers.retireAll() // nobody knows how much of theirs that file holds
 	}
+	return taken
 }
 
 // quarantine copies a model's folder.

@@ -64,9 +64,11 @@ func (s *Store) addSlot(name string) *slot {
 		return sl.(*slot)
 	}
 	name = strings.Clone(name)
-	sl, _ := s.slots.LoadOrStore(name, &slot{store: s, name: name, dir: s.dirOf(name)})
+	sl, _ := s.slots.LoadOrStore(name, s.newSlot(name))
 	return sl.(*slot)
 }
+
+func (s *Store) newSlot(name string) *slot { return &slot{store: s, name: name, dir: s.dirOf(name)} }
 
 // vacant is the view of a name that has no slot.
 var vacant = new(view)
@@ -164,7 +166,9 @@ func (sl *slot) apply(e *journal.Entry, c *change) (out outcome, err error) {
 func (sl *slot) publish(fault *document.Error) {
 	if fault != nil {
 		sl.model = nil
-		sl.store.options.Logger.Error("a model is unavailable", "model", sl.name, "error", fault)
+		if !sl.store.options.Lazy { // or else a caller is about to be told
+			sl.store.options.Logger.Error("a model is unavailable", "model", sl.name, "error", fault)
+		}
 	}
 	old := sl.view.Load()
 	if old == nil || old.model != sl.model || old.fault != fault || !slices.Equal(old.versions, sl.versions) {
@@ -203,15 +207,6 @@ var (
 	errClosed   = document.Errorf(document.Unavailable, "the server is shutting down; try again")
 	errPanicked = errors.New("a fault in Sluice")
 )
-
-// A fileError names the file that a problem is in.
-type fileError struct {
-	path string
-	err  error
-}
-
-func (e *fileError) Error() string { return e.path + ": " + e.err.Error() }
-func (e *fileError) Unwrap() error { return e.err }
 
 // asRefusal gives a code to an error that has none.
 func asRefusal(err error, code document.Code) *document.Error {

@@ -90,7 +90,7 @@ type Store struct {
 }
 
 // Open takes a data folder, and creates it if need be. It does not wait for
-// recovery: see Ready.
+// recovery: see Ready. ctx bounds the opening alone.
 func Open(ctx context.Context, options Options) (*Store, error) {
 	options.fs = cmp.Or[vfs.FS](options.fs, vfs.OS{})
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
@@ -205,14 +205,13 @@ func (s *Store) sortedSlots() []*slot {
 	return slots
 }
 
-func (s *Store) loadAll() []*slot {
+func (s *Store) loadAll() {
 	slots := s.sortedSlots()
 	inParallel(len(slots), func(i int) {
 		if s.life.Err() == nil {
 			slots[i].load()
 		}
 	})
-	return slots
 }
 
 func (s *Store) recoverAll() {

@@ -56,7 +56,7 @@ func TestOneWriterAndAnyNumberOfReaders(t *testing.T) {
 
 	before := filesIn(dir)
 	reader := open(t, Options{Dir: dir, ReadOnly: true, Lazy: true})
-	if digest(reader, "m@v1") != digestOf(10) || reader.Stats().Models != 1 {
+	if digest(reader, "m@v1") != digestOf(10) || len(must(reader.List(background))) != 2 || reader.Stats().Models != 1 {
 		t.Errorf("a lazy reader loaded %d models", reader.Stats().Models)
 	}
 	wantCode(t, second(learn(reader, numbered("m", "p", 11, 1))), document.Forbidden)
