@@ -94,11 +94,13 @@ type Replica interface {
 	Machine
 	// Save takes local snapshots, and returns their models.
 	Save(pick func(model string) bool) ([]string, error)
-	// Load reads local snapshots, and fails if one is missing or damaged.
-	Load(models []string) error
+	// Load reads local snapshots, and returns the highest position among them. It
+	// fails if one is damaged, or if an expected one is missing.
+	Load(pick func(model string) bool, expected []string) (uint64, error)
 	// Pack writes snapshots, with versions and producers, as one stream.
 	Pack(w io.Writer, pick func(model string) bool) error
-	// Discard drops local snapshots. It, Load and Unpack come before any Apply.
+	// Discard drops local snapshots. It, Load and Unpack come before any Apply to
+	// their models.
 	Discard(pick func(model string) bool) error
 	// Unpack takes in and loads what another node packed.
 	Unpack(r io.Reader, pick func(model string) bool) error

@@ -34,7 +34,12 @@ func (sl *slot) applyLive(e *journal.Entry, c *change) outcome {
 	sl.applying.Lock()
 	defer sl.applying.Unlock()
 	if e.Position <= sl.position {
-		return outcome{} // a replica reads its partition from before this model's snapshot
+		// A replica reads its partition from before this model's snapshot. No request
+		// can be waiting for so old an entry, unless the journal has lost newer ones.
+		if e.Origin != nil {
+			machine{sl.store}.Stop(fmt.Errorf("the journal has lost entries of model %q that this node had applied", sl.name))
+		}
+		return outcome{refusal: sl.store.halted.Load()}
 	}
 	if fault := sl.view.Load().fault; fault != nil && !(sl.poisoned.Load() && isDelete(e.Payload)) {
 		return outcome{refusal: fault}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,17 +20,17 @@ import (
 func (m machine) picked(pick func(string) bool) []*slot {
 	var slots []*slot
 	for _, sl := range m.sortedSlots() {
-		if v := sl.view.Load(); v != nil && pick(sl.name) && (v.fault != nil || sl.hasHistory()) {
+		if v := sl.view.Load(); v != nil && pick(sl.name) && (v.fault != nil || sl.reached() > 0) {
 			slots = append(slots, sl)
 		}
 	}
 	return slots
 }
 
-func (sl *slot) hasHistory() bool {
+func (sl *slot) reached() uint64 {
 	sl.applying.Lock()
 	defer sl.applying.Unlock()
-	return sl.position > 0
+	return sl.position
 }
 
 // Save implements journal.Replica.
@@ -41,20 +42,23 @@ func (m machine) Save(pick func(string) bool) ([]string, error) {
 }
 
 // Load implements journal.Replica.
-func (m machine) Load(models []string) error {
-	errs := make([]error, len(models))
-	inParallel(len(models), func(i int) {
-		if errs[i] = checkName("model", models[i]); errs[i] != nil {
-			return
+func (m machine) Load(pick func(string) bool, expected []string) (newest uint64, err error) {
+	slots := slices.DeleteFunc(m.sortedSlots(), func(sl *slot) bool { return !pick(sl.name) })
+	inParallel(len(slots), func(i int) { slots[i].load() })
+	found := map[string]bool{}
+	for _, sl := range slots {
+		if fault := sl.load().fault; fault != nil {
+			return 0, fault
 		}
-		sl := m.addSlot(models[i])
-		if v := sl.load(); v.fault != nil {
-			errs[i] = v.fault
-		} else if !sl.hasHistory() {
-			errs[i] = fmt.Errorf("%s is missing", filepath.Join(sl.dir, snapshotFile))
+		position := sl.reached()
+		found[sl.name], newest = position > 0, max(newest, position)
+	}
+	for _, name := range expected {
+		if !found[name] {
+			return 0, fmt.Errorf("the snapshot of model %q is missing", name)
 		}
-	})
-	return errors.Join(errs...)
+	}
+	return newest, nil
 }
 
 // Discard implements journal.Replica.
@@ -121,11 +125,12 @@ func (sl *slot) packFile(archive *tar.Writer, file string) error {
 
 // Unpack implements journal.Replica.
 func (m machine) Unpack(r io.Reader, pick func(string) bool) error {
-	var models []string
+	unpacked := map[string]bool{}
 	for archive := tar.NewReader(r); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return m.Load(slices.Compact(models))
+			_, err := m.Load(func(name string) bool { return unpacked[name] }, slices.Collect(maps.Keys(unpacked)))
+			return err
 		}
 		if err != nil {
 			return err
@@ -138,7 +143,7 @@ func (m machine) Unpack(r io.Reader, pick func(string) bool) error {
 		if !pick(name) {
 			continue
 		}
-		models = append(models, name)
+		unpacked[name] = true
 		dir := m.addSlot(name).dir
 		if err := vfs.MkdirAll(m.options.fs, dir); err != nil {
 			return err

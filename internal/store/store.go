@@ -216,9 +216,9 @@ func (s *Store) loadAll() {
 
 func (s *Store) recoverAll() {
 	if s.shared != nil {
-		err := machine{s}.Discard(func(name string) bool { return !s.shared.Serves(name) })
+		err := s.shared.Start(s.life)
 		if err == nil {
-			err = s.shared.Start(s.life)
+			err = machine{s}.Discard(func(name string) bool { return !s.shared.Serves(name) })
 		}
 		if err != nil {
 			machine{s}.Stop(err)

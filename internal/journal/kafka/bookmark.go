@@ -40,9 +40,6 @@ func (p *partition) bookmarkOrLog() {
 	}
 	p.bookmarked = p.latest.Resume
 	p.mu.Unlock()
-	if b.Resume == 0 {
-		return
-	}
 	if err := p.writeBookmark(b); err != nil {
 		p.logger.Error("cannot save this node's place in the journal; it will start from the shared snapshot", "partition", p.number, "error", err)
 	}
@@ -83,19 +80,21 @@ func (p *partition) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var reached uint64
 	b, unusable := p.readBookmark()
 	switch {
 	case unusable != nil:
 	case b.Journal != p.topics.id:
 		return fmt.Errorf("this data folder followed another topic than the present %s; %s", p.options.Topic, rescue)
-	case b.Resume > end:
-		return p.lostRecords(fmt.Errorf("it ends at offset %d, and this node has read to %d", end, b.Resume))
 	case b.Resume < start:
 		unusable = errors.New("the journal has been trimmed past this node's place")
 	case !slices.Equal(b.Serves, p.options.Models):
 		unusable = errors.New("the node served other models before")
 	default:
-		unusable = p.replica.Load(b.Models)
+		reached, unusable = p.replica.Load(p.holds, b.Models)
+	}
+	if read := max(b.Resume, int64(reached)); read > end {
+		return p.lostRecords(fmt.Errorf("it ends at offset %d, and this node has read to %d", end, read))
 	}
 	shared, at, err := p.findSnapshot(ctx, start)
 	if err != nil {
@@ -118,6 +117,9 @@ func (p *partition) restore(ctx context.Context) error {
 		p.next, p.epoch, p.lastEntry, p.end = b.Resume, b.Epoch, b.LastEntry, end
 		p.noteSnapshot(shared)
 	})
+	if unusable != nil {
+		p.bookmarkOrLog() // from now on, the folder knows which topic it follows
+	}
 	return nil
 }
 

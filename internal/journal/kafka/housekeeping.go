@@ -30,6 +30,14 @@ func (p *partition) noteSnapshot(m manifest) {
 	}
 }
 
+// postponeTrims gives nodes that lag their time again, since they could not read
+// while the brokers were away. It expects the lock to be held.
+func (p *partition) postponeTrims() {
+	for i := range p.trims {
+		p.trims[i].due = time.Now().Add(p.options.TrimDelay)
+	}
+}
+
 // keepHouse is the same on every node. What one has done, the others see in the
 // journal and leave alone.
 func (j *Journal) keepHouse() {

@@ -48,7 +48,10 @@ func (j *Journal) pollEnds() {
 		end, err := p.offsetIn(listed, j.options.Topic, listErr)
 		p.update(func() {
 			if err == nil {
-				regained = regained || p.unreachable != nil
+				if p.unreachable != nil {
+					regained = true
+					p.postponeTrims()
+				}
 				p.end, p.unreachable = max(p.end, end), nil
 				return
 			}

@@ -4,8 +4,11 @@ package kafka_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -146,6 +149,32 @@ func TestThreeNodesOnARealBroker(t *testing.T) {
 		t.Errorf("the late node used no snapshot:\n%s", late.Log())
 	}
 	t.Logf("%d and %d examples; %d records trimmed", want.Examples, straight.Examples(), trimmed(admin))
+}
+
+// A broker that comes back from an old backup has lost what it acknowledged.
+func TestLostRecordsOnARealBroker(t *testing.T) {
+	dir, backup := t.TempDir(), t.TempDir()
+	broker, data := must(kafkatest.Launch(dir, false)), filepath.Join(dir, "data")
+	defer func() { _ = broker.Kill() }()
+	node := sluicetest.Start(t, "--kafka", broker.Addr, "--kafka-partitions=1")
+	must(node.Client().Learn(t.Context(), "m", examples(1, 10, 0)...))
+	// cp keeps Kafka's large, empty index files sparse.
+	if err := errors.Join(broker.Stop(), exec.Command("cp", "-a", data, backup).Run(), broker.Start()); err != nil {
+		t.Fatal(err)
+	}
+	must(node.Client(client.WithRetry(3*time.Minute)).Learn(t.Context(), "m", examples(11, 10, 0)...))
+	if err := errors.Join(broker.Stop(), os.RemoveAll(data), os.Rename(filepath.Join(backup, "data"), data), broker.Start()); err != nil {
+		t.Fatal(err)
+	}
+	if err := node.Wait(); err == nil || !strings.Contains(node.Log(), "the brokers have lost records") {
+		t.Fatalf("the node ended with %v:\n%s", err, node.Log())
+	}
+	patience, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	again, _ := exec.CommandContext(patience, sluicetest.Binary(t), "serve", "--data", node.Dir, "--kafka", broker.Addr, "--listen=127.0.0.1:0", "--http=off").CombinedOutput()
+	if !strings.Contains(string(again), "the brokers have lost records") {
+		t.Errorf("after a restart:\n%s", again)
+	}
 }
 
 func TestTLSAndLargestRequestsOnARealBroker(t *testing.T) {
