@@ -9,7 +9,7 @@ import (
 	"github.com/sluice/sluice/document"
 )
 
-// deciding returns the few distinct terms that did most for and against an answer.
+// deciding returns the few terms that did most for and against an answer.
 func deciding(e *document.Explanation) (inFavour, against []document.Contribution) {
 	if e == nil || len(e.Contributions) == 0 {
 		return nil, nil
@@ -67,11 +67,11 @@ func appendExplanation(dst []byte, doc *document.Document, e *document.Explanati
 		for end < len(marked) && marked[end] == marked[start] {
 			end++
 		}
-		stretch := doc.Text[start:end]
+		stretch := flatten(doc.Text[start:end])
 		if m := marked[start]; m != nil {
-			dst = append(appendFlat(append(dst, m.open...), stretch), m.close...)
+			dst = append(AppendSafe(append(dst, m.open...), stretch), m.close...)
 		} else {
-			dst = appendFlat(dst, shorten(stretch))
+			dst = AppendSafe(dst, shorten(stretch))
 		}
 	}
 	dst = append(dst, '\n')
@@ -94,12 +94,16 @@ func shorten(stretch string) string {
 	return stretch
 }
 
-// appendFlat appends text on one line.
-func appendFlat(dst []byte, text string) []byte {
-	return AppendSafe(dst, strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return ' '
+// flatten turns each run of white space into one space.
+func flatten(text string) string {
+	afterSpace := false
+	return strings.Map(func(r rune) rune {
+		repeated := afterSpace
+		if afterSpace = unicode.IsSpace(r); !afterSpace {
+			return r
+		} else if repeated {
+			return -1
 		}
-		return r
-	}, text))
+		return ' '
+	}, text)
 }

@@ -42,14 +42,12 @@ func (f JSONLines) AppendRow(dst []byte, doc *document.Document, p *document.Pre
 	}
 	dst = appendJSONScore(dst, p.Label, p.Probability)
 	if f.MultiLabel {
-		dst = appendJSONList(append(dst, `,"labels":`...), p.Labels, AppendJSONString)
+		dst = AppendJSONLabels(append(dst, `,"labels":`...), p.Labels)
 	}
 	dst = strconv.AppendBool(append(dst, `,"unsure":`...), p.Unsure)
 	dst = appendEvidence(append(dst, `,"evidence":`...), p.Evidence)
 	if f.Top > 0 {
-		dst = appendJSONList(append(dst, `,"scores":`...), p.Scores, func(dst []byte, s document.LabelScore) []byte {
-			return append(appendJSONScore(append(dst, '{'), s.Label, s.Probability), '}')
-		})
+		dst = AppendJSONScores(append(dst, `,"scores":`...), p.Scores)
 	}
 	if e := p.Explanation; e != nil {
 		dst = appendFloat(append(dst, `,"logit":`...), e.Logit)
@@ -57,6 +55,18 @@ func (f JSONLines) AppendRow(dst []byte, doc *document.Document, p *document.Pre
 		dst = appendJSONList(append(dst, `,"contributions":`...), e.Contributions, appendJSONContribution)
 	}
 	return append(dst, "}\n"...)
+}
+
+// AppendJSONLabels appends labels as a JSON array.
+func AppendJSONLabels(dst []byte, labels []string) []byte {
+	return appendJSONList(dst, labels, AppendJSONString)
+}
+
+// AppendJSONScores appends scores as a JSON array of objects.
+func AppendJSONScores(dst []byte, scores []document.LabelScore) []byte {
+	return appendJSONList(dst, scores, func(dst []byte, s document.LabelScore) []byte {
+		return append(appendJSONScore(append(dst, '{'), s.Label, s.Probability), '}')
+	})
 }
 
 func appendJSONScore(dst []byte, label string, probability float64) []byte {

@@ -132,7 +132,7 @@ func baseline(ctx context.Context, examples []document.Example, base model.Setti
 			return nil, nil, err
 		}
 		affordable := float64(size) * time.Until(deadline).Seconds() / (cost * time.Since(started).Seconds())
-		if size == len(examples) || affordable < min(1.5*float64(size), float64(len(examples))) {
+		if size == len(examples) || affordable < min(1.2*float64(size), float64(len(examples))) {
 			return data, scores, nil
 		}
 		size = int(min(affordable, float64(min(growth*size, len(examples)))))
