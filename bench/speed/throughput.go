@@ -16,8 +16,8 @@ import (
 
 // rows repeats each train set until the faster peer needs a few seconds.
 var rows = map[string]int{
-	"sms": 1_300_000, "imdb": 150_000, "agnews": 600_000, "news20": 45_000, "banking77": 400_000,
-	"zh": 700_000, "langid": 240_000,
+	"sms": 1_300_000, "imdb": 150_000, "agnews": 500_000, "news20": 34_000, "banking77": 350_000,
+	"zh": 700_000, "langid": 120_000,
 }
 
 var (
