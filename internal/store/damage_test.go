@@ -2,7 +2,9 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/journal"
+	"github.com/sluice/sluice/internal/vfs"
+	"github.com/sluice/sluice/model"
 )
 
 // filesIn returns the content of each file below a folder, by relative path.
@@ -61,7 +65,7 @@ func TestDamage(t *testing.T) {
 		must(learn(s, numbered("m", "p", first, 10)))
 	}
 	segment := func(first uint64) string { return journal.FileName(first, ".journal") }
-	version, model := journal.FileName(1, blobSuffix), journal.FileName(3, blobSuffix)
+	version, current := journal.FileName(1, blobSuffix), journal.FileName(3, blobSuffix)
 
 	for _, c := range []struct {
 		name   string
@@ -87,9 +91,9 @@ func TestDamage(t *testing.T) {
 		{name: "cut snapshot", file: snapshotFile, damage: cut(3), survives: 20},
 		{name: "flipped byte in the snapshot", file: snapshotFile, damage: flip(12), survives: 20},
 		{name: "missing snapshot", file: snapshotFile, damage: os.Remove, named: segment(1), survives: 20},
-		{name: "cut model file", file: model, damage: cut(50), survives: 10},
-		{name: "flipped byte in the model file", file: model, damage: flip(-300), survives: 10},
-		{name: "missing model file", file: model, damage: os.Remove, survives: 10},
+		{name: "cut model file", file: current, damage: cut(50), survives: 10},
+		{name: "flipped byte in the model file", file: current, damage: flip(-300), survives: 10},
+		{name: "missing model file", file: current, damage: os.Remove, survives: 10},
 		{name: "flipped byte in a version", file: version, damage: flip(-300), serves: true, survives: 50},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -143,6 +147,30 @@ func TestDamage(t *testing.T) {
 				t.Errorf("a second repair found %v", r.Problems)
 			}
 		})
+	}
+}
+
+// soleReplica is a shared journal that no other node happens to write.
+type soleReplica struct{ *journal.Files }
+
+func (soleReplica) Serves(string) bool          { return true }
+func (soleReplica) Start(context.Context) error { return nil }
+
+func TestAPanicInApplyStopsOneModelWhichReplicasCanDelete(t *testing.T) {
+	s := open(t, Options{Dir: t.TempDir(), Shared: func(_ context.Context, r journal.Replica, dir string, logger *slog.Logger) (journal.Shared, error) {
+		folder := func(name string) string { return filepath.Join(dir, modelsDir, name) }
+		return soleReplica{journal.NewFiles(r, journal.FileOptions{FS: vfs.OS{}, Dir: folder, Logger: logger})}, nil
+	}})
+	must(learn(s, numbered("m", "p", 1, 10)))
+	must(s.Tag(background, "m", "v1"))
+	s.addSlot("m").model = new(model.Model) // has no featurizer
+	wantCode(t, second(learn(s, numbered("m", "p", 11, 1))), document.Damaged, "cannot be applied", "sluice delete m")
+	wantCode(t, second(s.Tag(background, "m", "v2")), document.Damaged)
+	must(learn(s, numbered("other", "p", 1, 10)))
+
+	check(t, s.Delete(background, "m"))
+	if must(learn(s, numbered("m", "q", 1, 10))); digest(s, "m") != digestOf(10) {
+		t.Error("the name did not come back clean")
 	}
 }
 

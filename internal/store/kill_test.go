@@ -26,7 +26,8 @@ func TestKillTheRealServerUnderLoad(t *testing.T) {
 		// Like any client, it goes on from its last acknowledgement.
 		c, first := server.Client(client.WithRetry(time.Nanosecond)), int(acknowledged.Load())+1
 		batches := func(yield func([]document.Example) bool) {
-			for next := first; yield(examples(next, size)); next += size {
+			for next := first; yield(examples(next, size)); {
+				next += size
 			}
 		}
 		killAfter, pause, killed := 1+random.IntN(20), time.Duration(random.IntN(3000))*time.Microsecond, make(chan struct{})

@@ -88,8 +88,7 @@ func (ls *LearnStream) submit(ctx context.Context, request *LearnRequest, p *Pen
 			return err
 		}
 	}
-	// Features take about three times the room of their text.
-	if p.reserved, err = s.memory.reserve(ctx, int64(4*l.size+256*len(l.examples)+4096)); err != nil {
+	if p.reserved, err = s.memory.reserve(ctx, l.memoryBytes()); err != nil {
 		return err
 	}
 	if l.payload, err = p.change.appendHead(slices.Grow(l.payload, l.size+8*len(l.examples)+64)); err != nil {
@@ -176,19 +175,19 @@ func (s *Store) planCreation(name string, p *Pending) (err error) {
 		return nil // the fold knows whether the producer was the deleted model's
 	}
 	settings := s.options.Limits.bound(model.Defaults())
-	trial, err := model.New(settings)
+	empty, err := model.New(settings)
 	if err != nil {
 		return err
 	}
-	if p.slot == nil && !l.teachesAnything(trial) {
+	if p.slot == nil && !l.teachesAnything(empty) {
 		if l.producer == 0 {
 			p.done = make(chan struct{})
-			p.finish(outcome{receipt: l.teach(trial, 0)})
+			p.finish(outcome{receipt: l.teach(empty, 0)})
 			return nil
 		}
 		// Rejected examples use up numbers, so the name is kept even without a model.
 		if s.countUnborn() >= s.options.Limits.Models {
-			return document.Errorf(document.Invalid, "model %q was not created, because no example is valid; the first: %v", name, l.teach(trial, 0).Rejected[0].Err)
+			return document.Errorf(document.Invalid, "model %q was not created, because no example is valid; the first: %v", name, l.teach(empty, 0).Rejected[0].Err)
 		}
 	}
 	p.change.Settings = &settings

@@ -127,16 +127,23 @@ func (l *lesson) teach(m *model.Model, duplicates int) document.Receipt {
 	return total
 }
 
-// teachesAnything reports whether an empty model would learn one of the
-// examples. The model is spoiled if so.
-func (l *lesson) teachesAnything(trial *model.Model) bool {
-	refused := l.refused
+// teachesAnything reports whether an empty model would learn one of the examples.
+// Those that were refused are blank, and so have no label.
+func (l *lesson) teachesAnything(empty *model.Model) bool {
 	for i := range l.examples {
-		if len(refused) > 0 && refused[0].Index == i {
-			refused = refused[1:]
-		} else if trial.Learn(l.examples[i]).Learned > 0 {
+		if empty.Check(&l.examples[i]) == nil {
 			return true
 		}
 	}
 	return false
+}
+
+// memoryBytes estimates what the lesson takes on its way. Its features take about
+// three times the room of the text, and hashing one text far more for a moment.
+func (l *lesson) memoryBytes() int64 {
+	var longest int
+	for i := range l.examples {
+		longest = max(longest, len(l.examples[i].Text))
+	}
+	return int64(4*l.size + 16*longest + 256*len(l.examples) + 4096)
 }

@@ -41,7 +41,8 @@ func (sl *slot) applyLive(e *journal.Entry, c *change) outcome {
 		}
 		return outcome{refusal: sl.store.halted.Load()}
 	}
-	if fault := sl.view.Load().fault; fault != nil && !(sl.poisoned.Load() && isDelete(e.Payload)) {
+	cures := sl.poisoned.Load() && isDelete(e.Payload)
+	if fault := sl.view.Load().fault; fault != nil && !cures {
 		return outcome{refusal: fault}
 	}
 	out, err := sl.apply(e, c)

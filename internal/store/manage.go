@@ -68,8 +68,7 @@ func (s *Store) findWritable(ctx context.Context, name string) (*slot, error) {
 	if err := s.checkWritable(name); err != nil {
 		return nil, err
 	}
-	sl, _, err := s.find(ctx, name)
-	return sl, err
+	return s.find(ctx, name)
 }
 
 // Create makes an empty model.

@@ -64,7 +64,7 @@ func (s *Store) resolve(ctx context.Context, reference string, minRevision uint6
 	if err != nil {
 		return target{}, err
 	}
-	sl, _, err := s.find(ctx, name)
+	sl, err := s.find(ctx, name)
 	if err != nil {
 		if sl == nil && minRevision > 0 && s.shared != nil && s.shared.Serves(name) && s.shared.Lag() > 0 {
 			err = errBehind(name, 0, minRevision)

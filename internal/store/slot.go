@@ -116,15 +116,12 @@ func (s *Store) locate(ctx context.Context, name string) (*slot, *view, error) {
 }
 
 // find returns a model that exists.
-func (s *Store) find(ctx context.Context, name string) (*slot, *view, error) {
-	if err := checkName("model", name); err != nil {
-		return nil, nil, err
-	}
+func (s *Store) find(ctx context.Context, name string) (*slot, error) {
 	sl, v, err := s.locate(ctx, name)
 	if err == nil && v.model == nil {
 		err = errNoModel(name)
 	}
-	return sl, v, err
+	return sl, err
 }
 
 // apply takes an entry from the journal, live or replayed. c is its change, if

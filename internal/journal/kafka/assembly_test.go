@@ -42,7 +42,7 @@ func TestReadersAgreeAfterAMarker(t *testing.T) {
 					if payload == nil && !giveUp {
 						t.Fatalf("%+v was lost, though its writer is alive", h)
 					}
-					afterMarker = append(afterMarker, fmt.Sprint(offset, payload))
+					afterMarker = append(afterMarker, fmt.Sprintf("%d:%x", offset, payload))
 				}
 			}
 			return open, afterMarker

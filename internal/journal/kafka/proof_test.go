@@ -32,7 +32,7 @@ type load struct {
 	revision     uint64
 }
 
-func (l *load) run(t *testing.T, stop context.Context, nodes ...*sluicetest.Server) {
+func (l *load) run(stop context.Context, t *testing.T, nodes ...*sluicetest.Server) {
 	var addresses []string
 	for _, node := range nodes {
 		addresses = append(addresses, node.Addr)
@@ -77,9 +77,9 @@ func TestThreeNodesOnARealBroker(t *testing.T) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stopLoads()
-	running.Go(func() { loads[0].run(t, stop, a, b) })
-	running.Go(func() { loads[1].run(t, stop, b, a) })
-	running.Go(func() { loads[2].run(t, stop, a, b) })
+	running.Go(func() { loads[0].run(stop, t, a, b) })
+	running.Go(func() { loads[1].run(stop, t, b, a) })
+	running.Go(func() { loads[2].run(stop, t, a, b) })
 	goesOn := func(after string) {
 		t.Helper()
 		for _, l := range loads {
