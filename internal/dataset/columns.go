@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/sluice/sluice/document"
 )
@@ -58,6 +57,7 @@ type chooser struct {
 }
 
 func newPlan(s *sample, o *Options) (*plan, error) {
+	o = s.adapt(*o)
 	c := chooser{sample: s, plan: &plan{opts: o, label: noSlot, weight: noSlot}}
 	named, remembered := o.Columns, o.Remembered
 
@@ -83,9 +83,25 @@ func newPlan(s *sample, o *Options) (*plan, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	c.plain = c.id == noSlot && c.user == noSlot && c.vector == noSlot && c.weight == noSlot && c.fields == nil
+	c.plain = c.id == noSlot && c.user == noSlot && c.vector == noSlot && c.weight == noSlot && c.fields == nil && c.awaited == nil
 	c.record()
 	return c.plan, nil
+}
+
+// adapt drops the defaults that the sample speaks against.
+func (s *sample) adapt(o Options) *Options {
+	ownLabels := s.has(o.Remembered.Label) || slices.ContainsFunc(slices.Concat(labelNames...), s.has)
+	if o.labelFromFolder && ownLabels {
+		o.Label = "" // the folder is likely "train" or "year=2024"
+	}
+	// Remembered positions mean nothing in a file whose columns are the other way round.
+	if was := o.Remembered; isDigits(was.Label) && len(was.Text) == 1 && s.has(was.Label) && s.has(was.Text[0]) {
+		words := func(name string) float64 { return profileOf(s.columns[s.matches(name)[0]].values).words }
+		if words(was.Label) >= 2*words(was.Text[0]) {
+			o.Remembered.Label, o.Remembered.Text = "", nil
+		}
+	}
+	return &o
 }
 
 func (c *chooser) failf(format string, args ...any) {
@@ -125,11 +141,19 @@ func (c *chooser) named(flag, name string, mayBeAbsent bool) int {
 func (c *chooser) single(flag, named, remembered string, sparse bool) int {
 	switch {
 	case named != "":
-		return c.named(flag, named, c.mayComeLater() && flag != "--label-column")
+		return c.await(flag, c.named(flag, named, c.mayComeLater() && flag != "--label-column"))
 	case c.sample.has(remembered) || remembered != "" && sparse:
 		return c.named(flag, remembered, true)
 	}
 	return noSlot
+}
+
+// await notes a column that the user named, if the sample lacks it.
+func (c *chooser) await(flag string, slot int) int {
+	if c.slots[slot].index < 0 {
+		c.awaited = append(c.awaited, &awaited{slot: slot, flag: flag})
+	}
+	return slot
 }
 
 func (c *chooser) mayComeLater() bool { return c.sample.open && c.sample.partial }
@@ -154,7 +178,7 @@ func (c *chooser) chooseFields() {
 		if at := strings.LastIndexByte(name, ':'); at >= 0 && kind == 0 && !c.sample.has(name) {
 			c.failf("--field %s: the kind %s is not text, category or number", entry, quoted(name[at+1:]))
 		}
-		f := field{slot: c.named("--field", name, c.mayComeLater()), name: name, kind: kind}
+		f := field{slot: c.await("--field", c.named("--field", name, c.mayComeLater())), name: name, kind: kind}
 		for _, known := range c.opts.Remembered.Fields {
 			if knownName, knownKind := splitField(known); foldName(knownName) == foldName(name) {
 				if kind != 0 && knownKind != 0 && kind != knownKind {
@@ -162,9 +186,6 @@ func (c *chooser) chooseFields() {
 				}
 				f.name, f.kind = knownName, cmp.Or(knownKind, kind)
 			}
-		}
-		if c.slots[f.slot].index < 0 {
-			f.occurs = new(atomic.Bool)
 		}
 		if f.slot == c.label {
 			c.failf("--field %s is the label column, which would give the answer away", entry)
@@ -219,7 +240,7 @@ func (c *chooser) findDecimal(slot int) {
 func (c *chooser) chooseKnownText() {
 	named, remembered := c.opts.Columns.Text, c.opts.Remembered.Text
 	for _, name := range named {
-		c.text = append(c.text, c.named("--text-column", name, c.mayComeLater() && slices.ContainsFunc(named, c.sample.has)))
+		c.text = append(c.text, c.await("--text-column", c.named("--text-column", name, c.mayComeLater() && slices.ContainsFunc(named, c.sample.has))))
 	}
 	if len(named) == 0 && (slices.ContainsFunc(remembered, c.sample.has) || c.mayComeLater() && c.hasOtherInput()) {
 		for _, name := range remembered {
@@ -237,7 +258,7 @@ func (c *chooser) chooseKnownText() {
 // hasOtherInput reports whether the sample's rows have fields or a vector to go on.
 func (c *chooser) hasOtherInput() bool {
 	return c.vector != noSlot && c.slots[c.vector].index >= 0 ||
-		slices.ContainsFunc(c.fields, func(f field) bool { return c.slots[f.slot].index >= 0 || f.occurs != nil })
+		slices.ContainsFunc(c.fields, func(f field) bool { return c.slots[f.slot].index >= 0 || len(c.opts.Columns.Fields) > 0 })
 }
 
 // free returns the columns that have no role yet: those called one of names,

@@ -52,6 +52,9 @@ type Options struct {
 	LabelLists bool
 	// SkipInvalid leaves bad rows out and counts them.
 	SkipInvalid bool
+
+	// labelFromFolder lets a label column win over Label.
+	labelFromFolder bool
 }
 
 // Formats lists the values of Options.Format.

@@ -67,21 +67,12 @@ func (c charset) misfit() error {
 		cmp.Or(c.name, "UTF-8"))
 }
 
-// withLineFeeds makes a file whose first line ends in a lone carriage return
-// read like any other. Elsewhere a lone carriage return is part of a text.
-func withLineFeeds(s *stream) *stream {
-	end := bytes.IndexAny(s.ahead, "\r\n")
-	if end < 0 || s.ahead[end] == '\n' || bytes.HasPrefix(bytes.TrimLeft(s.ahead[end:], "\r"), []byte("\n")) {
-		return s
-	}
-	if countLines(view(s.ahead)) > bytes.Count(s.ahead, []byte("\r")) {
-		return s
-	}
-	fed := s.through(&lineFeeds{r: s})
-	for len(s.ahead) > 0 && fed.more(nil) {
-		continue
-	}
-	return fed
+// endsLinesInCR reports whether a file starts like one from an old Mac. In any
+// other, a lone carriage return is part of a text.
+func endsLinesInCR(start []byte) bool {
+	end := bytes.IndexAny(start, "\r\n")
+	return end >= 0 && !bytes.HasPrefix(bytes.TrimLeft(start[end:], "\r"), []byte("\n")) &&
+		countLines(view(start)) <= bytes.Count(start, []byte("\r"))
 }
 
 // lineFeeds turns CR and CRLF into LF.

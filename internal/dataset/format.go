@@ -108,7 +108,7 @@ func (r *Reader) readFile(index int) error {
 	}
 	opts := r.opts
 	if opts.Columns.Label == "" {
-		opts.Label = src.label
+		opts.Label, opts.labelFromFolder = src.label, src.labelFromFolder
 	}
 	if taken := r.Columns(); !isZero(taken) {
 		opts.Remembered = taken
@@ -158,7 +158,11 @@ func sniff(s *stream, h *head, set charset) (*stream, *layout, error) {
 	}
 	for size := sampleSize; ; size = max(sampleSize, 2*len(s.ahead)) {
 		s.gather(size, patience)
-		s = withLineFeeds(s)
+		if endsLinesInCR(s.ahead) {
+			s = s.through(&lineFeeds{r: s})
+			s.more(nil)
+			s.gather(size, patience)
+		}
 		h.text, h.whole = string(s.ahead), errors.Is(s.err, io.EOF)
 		l, err := h.layout(set)
 		switch {

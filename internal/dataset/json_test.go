@@ -39,6 +39,7 @@ func TestJSON(t *testing.T) {
 			of("a||http.status:category=503|http.ms:number=100|tags:category=x|tags:category=y|items.sku:category=p|items.sku:category=q|a.b:category=true"), nil},
 		{"an object as a field", "a.jsonl", event, fields("http"), nil, of("http.status")},
 		{"a key that no row has", "a.jsonl", many, fields("typo:number"), nil, of("no row has", "typo")},
+		{"nor a weight", "a.jsonl", many, with(learning, func(o *Options) { o.Columns.Weight = "typo" }), nil, of("no row has", "--weight-column")},
 		{"nesting without end", "a.jsonl", `{"a":` + strings.Repeat("[", 1<<20) + "\n", learning, nil, of("nesting")},
 	})
 	rows, err := drain(open(t, "a.jsonl", many+`{"label":"b","text":"y","late":2}`, fields("late:number")))

@@ -140,15 +140,19 @@ func splitList(v value, bare bool) ([]value, bool) {
 		}
 		return items, true
 	}
-	if inside[0] == '\'' && !strings.Contains(inside, `"`) {
-		text = strings.ReplaceAll(text, "'", `"`)
+	if texts := []string{}; json.Unmarshal([]byte(text), &texts) == nil {
+		for _, item := range texts {
+			items = append(items, value{text: item})
+		}
+		return items, true
 	}
-	var texts []string
-	if json.Unmarshal([]byte(text), &texts) != nil {
-		return nil, false
-	}
-	for _, item := range texts {
-		items = append(items, value{text: item})
+	// Python picks the quote mark item by item, and NumPy leaves the commas out.
+	for inside != "" {
+		item, rest, closed := strings.Cut(inside[1:], inside[:1])
+		if !closed || inside[0] != '"' && inside[0] != '\'' {
+			return nil, false
+		}
+		items, inside = append(items, value{text: item}), strings.TrimLeft(rest, ", \r\n")
 	}
 	return items, true
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -44,6 +45,7 @@ type plan struct {
 	label, id, user, weight, vector int
 	text                            []int
 	fields                          []field
+	awaited                         []*awaited
 	// plain is set when only a label and text are read.
 	plain bool
 }
@@ -59,8 +61,13 @@ type field struct {
 	slot int
 	name string
 	kind document.Kind
-	// occurs, for a named field that the sample lacks, is set once a row has it.
-	occurs *atomic.Bool
+}
+
+// An awaited key was named by the user, but is in none of the first rows.
+type awaited struct {
+	slot int
+	flag string
+	seen atomic.Bool
 }
 
 func (p *plan) newRow() row { return make(row, len(p.slots)) }
@@ -110,6 +117,11 @@ func (p *plan) objectError(slot int) error {
 }
 
 func (p *plan) buildExtras(b *Batch, e *document.Example, r row) (err error) {
+	for _, a := range p.awaited {
+		if len(r[a.slot]) > 0 {
+			a.seen.Store(true)
+		}
+	}
 	if p.id != noSlot && len(r[p.id]) > 0 {
 		e.ID = strings.TrimSpace(r[p.id][0].text)
 	}
@@ -146,9 +158,6 @@ func (p *plan) buildExtras(b *Batch, e *document.Example, r row) (err error) {
 
 // appendField adds a field for each value. A blank or missing value adds none.
 func (p *plan) appendField(b *Batch, f *field, values []value) error {
-	if f.occurs != nil && len(values) > 0 {
-		f.occurs.Store(true)
-	}
 	if f.kind != document.KindText && len(values) == 1 {
 		if items, ok := splitList(values[0], true); ok {
 			values = items
@@ -241,6 +250,9 @@ func (p *plan) describe() string {
 		}
 	}
 	role("label from column", p.label)
+	if p.opts.labelFromFolder && p.opts.Label != "" && p.opts.Labelled {
+		parts = append(parts, "label from the folder's name")
+	}
 	role("text from column", p.text...)
 	role("id from", p.id)
 	role("user from", p.user)
@@ -252,22 +264,21 @@ func (p *plan) describe() string {
 	return strings.Join(parts, ", ")
 }
 
-// checkFieldsOccur returns an error if no row had a field that the user named.
-// Events may leave a key out, so only the end of the input can tell.
-func (r *Reader) checkFieldsOccur() error {
+// checkAwaited returns an error if no row had a key that the user named. Events
+// may leave a key out, so only the end of the input can tell.
+func (r *Reader) checkAwaited() error {
 	if len(r.plans) == 0 || !r.opts.Labelled {
 		return nil
 	}
-	occurs := map[string]bool{}
-	for _, p := range r.plans {
-		for _, f := range p.fields {
-			occurs[f.name] = occurs[f.name] || f.occurs == nil || f.occurs.Load()
-		}
-	}
-	for _, f := range r.plans[0].fields {
-		if !occurs[f.name] {
-			return invalidf("no row has the field %q: check its spelling in --field", f.name)
+	for _, a := range r.plans[0].awaited {
+		name := r.plans[0].slots[a.slot].name
+		if !slices.ContainsFunc(r.plans, func(p *plan) bool { return !p.stillAwaits(name) }) {
+			return invalidf("no row has the key %q: check its spelling in %s", name, a.flag)
 		}
 	}
 	return nil
+}
+
+func (p *plan) stillAwaits(name string) bool {
+	return slices.ContainsFunc(p.awaited, func(a *awaited) bool { return p.slots[a.slot].name == name && !a.seen.Load() })
 }

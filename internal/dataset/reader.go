@@ -65,7 +65,7 @@ func Open(paths []string, stdin io.Reader, opts Options) (*Reader, error) {
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	sources, err := findSources(paths, &opts)
+	sources, err := findSources(paths, stdin, &opts)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (r *Reader) next(ctx context.Context) (*Batch, error) {
 		select {
 		case j, ok := <-r.ordered:
 			if !ok {
-				r.err = cmp.Or(r.checkFieldsOccur(), io.EOF)
+				r.err = cmp.Or(r.checkAwaited(), io.EOF)
 				break
 			}
 			<-j.done
@@ -226,7 +226,12 @@ func (r *Reader) warn(warning string) {
 }
 
 // Progress returns the bytes read so far, and their total or 0 if that is unknown.
-func (r *Reader) Progress() (read, total int64) { return r.read.Load(), r.total }
+func (r *Reader) Progress() (read, total int64) {
+	if r.total == 0 {
+		return r.read.Load(), 0
+	}
+	return min(r.read.Load(), r.total), r.total
+}
 
 // Skipped returns how many bad rows were left out, and the first few of them.
 func (r *Reader) Skipped() (count int, first []*RowError) {

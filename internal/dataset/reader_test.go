@@ -205,6 +205,7 @@ func TestFoldersAndMail(t *testing.T) {
 		"loose/README", "about", "loose/a/1", "x",
 		"Maildir/cur/1:2,S", one, "Maildir/new/2", two, "Maildir/tmp/3", "half", "Maildir/dovecot.index", "\x00", "Maildir/.Junk/cur/4", "no header",
 		"box", envelope+one+envelope+two, "one.eml", one,
+		"set/train/a.csv", cleanTable,
 		"parts/1.jsonl", `{"label":"a","n":"x1"}`, "parts/2.jsonl", `{"label":"b","n":5}`,
 	))
 	unquoted := strings.Replace(two, ">From", "From", 1)
@@ -216,6 +217,7 @@ func TestFoldersAndMail(t *testing.T) {
 		{file: "ham=Maildir spam=Maildir/.Junk", opts: learning, rows: of("ham|"+one, "ham|"+two, "spam|no header")},
 		{file: "spam=box", opts: learning, rows: of("spam|"+one, "spam|"+unquoted)},
 		{file: "box", opts: learning, mentions: of("LABEL=PATH")},
+		{file: "set", opts: learning, rows: cleanRows},
 		{file: "one.eml", rows: of("|" + one)},
 		{file: "parts", opts: fields("n"), rows: of("a||n:category=x1", "b||n:category=5")},
 	} {

@@ -69,7 +69,7 @@ func (s *sample) matches(name string) []int {
 
 // has reports whether a column has this name; a position does not count.
 func (s *sample) has(name string) bool {
-	return name != "" && slices.ContainsFunc(s.columns, func(c column) bool { return foldName(c.name) == foldName(name) })
+	return name != "" && slices.ContainsFunc(s.columns, func(c column) bool { return !c.unnamed && foldName(c.name) == foldName(name) })
 }
 
 func (s *sample) list() string {

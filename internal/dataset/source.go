@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,8 +20,10 @@ const (
 type source struct {
 	path  string
 	label string // for all its rows, if set
-	size  int64
-	live  bool // a pipe or a terminal, which may pause at any time
+	// labelFromFolder is set when the label is only the name of a folder.
+	labelFromFolder bool
+	size            int64
+	live            bool // a pipe or a terminal, which may pause at any time
 	// document is set for a file in a folder that is one text or mail, not a set of rows.
 	document bool
 	maildir  bool
@@ -48,7 +51,7 @@ var formatOfExtension = map[string]string{
 }
 
 // findSources lists the files that the arguments name, in a fixed order.
-func findSources(args []string, o *Options) ([]source, error) {
+func findSources(args []string, stdin io.Reader, o *Options) ([]source, error) {
 	if len(args) == 0 {
 		args = []string{stdinPath}
 	}
@@ -57,7 +60,7 @@ func findSources(args []string, o *Options) ([]source, error) {
 		path, label := splitLabel(arg)
 		label = cmp.Or(label, o.Label)
 		if path == stdinPath {
-			f.sources = append(f.sources, source{path: path, label: label, live: true})
+			f.sources = append(f.sources, stdinSource(stdin, label))
 			continue
 		}
 		info, err := os.Stat(path)
@@ -72,11 +75,24 @@ func findSources(args []string, o *Options) ([]source, error) {
 		if err := f.folder(path, label, len(args) > 1); err != nil {
 			return nil, err
 		}
+		for i := before; i < len(f.sources); i++ {
+			f.sources[i].labelFromFolder = label == ""
+		}
 		if len(f.sources) == before && len(args) == 1 {
 			return nil, invalidf("the folder %s holds no files", path)
 		}
 	}
 	return f.sources, nil
+}
+
+// stdinSource knows a file behind standard input, which has a size and never pauses.
+func stdinSource(stdin io.Reader, label string) source {
+	if file, ok := stdin.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return source{path: stdinPath, label: label, size: info.Size()}
+		}
+	}
+	return source{path: stdinPath, label: label, live: true}
 }
 
 // splitLabel reads LABEL=PATH, unless a file has that very name.
@@ -115,9 +131,6 @@ func (f *finder) folder(dir, label string, several bool) error {
 	if len(folders) == 0 || isMaildir(folders) {
 		if absolute, err := filepath.Abs(dir); err == nil && several {
 			label = folderLabel(absolute)
-		}
-		if len(folders) == 0 && !slices.ContainsFunc(files, f.isDocument) {
-			label = "" // parts of one data set, which hold their own labels
 		}
 		return f.walk(dir, label, 0)
 	}
@@ -165,9 +178,6 @@ func (f *finder) walk(dir, label string, depth int) error {
 func (f *finder) add(files []source, label string, maildir bool) {
 	for _, s := range files {
 		s.label, s.maildir, s.document = label, maildir, maildir || f.isDocument(s)
-		if s.extension() == ".parquet" && strings.Contains(label, "=") {
-			s.label = "" // the folder is a partition, such as year=2024
-		}
 		f.sources = append(f.sources, s)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const maxTitleRows = 30
@@ -25,7 +27,7 @@ func (h *head) findHeader(rows []sampleRow) (int, error) {
 	case h.namePoints(first) >= 2:
 	case len(first.cells) == 1 && h.namePoints(first) == 1:
 		return at, nil
-	case repeatsBelow(rows, at) || !looksLikeNames(first):
+	case repeatsBelow(rows, at):
 		return -1, nil
 	default:
 		if standsOut, blendsIn := compare(rows, at); standsOut {
@@ -148,28 +150,37 @@ func looksLikeNames(r sampleRow) bool {
 	return r.err == nil
 }
 
-// compare sets rows[at] beside the rows below it. It stands out as a word above
-// numbers, or as a word above prose beside a new value above repeating ones. It
-// blends in if it has about as much prose as they do.
+// compare sets rows[at], none of whose cells comes again, beside the rows below
+// it. It stands out as names above numbers, or as a short name above prose beside
+// a new value above repeating ones. It blends in if it reads like the others,
+// unless it alone has a label of its own.
 func compare(rows []sampleRow, at int) (standsOut, blendsIn bool) {
-	aboveProse, aboveLabels := false, false
-	for i := range rows[at].cells {
-		name := rows[at].cell(i)
-		if name == "" {
-			continue
-		}
+	row := rows[at]
+	var aboveNumbers, aboveProse, aboveLabels, ownLabel bool
+	capitals, mostWords := true, 0.0
+	for i := range row.cells {
 		var below []value
 		for _, r := range rows[at+1:] {
 			below = append(below, value{text: r.cell(i)})
 		}
-		p := profileOf(below)
-		if p.filled > 1 && p.numeric == p.filled {
-			return true, false
+		p, name := profileOf(below), row.cell(i)
+		if looksNumeric(name) {
+			return false, true
+		}
+		if name == "" {
+			aboveNumbers = aboveNumbers || i == 0 && p.numeric == len(below) && p.distinct == len(below) && len(below) > 1
+			continue
 		}
 		words := profileOf([]value{{text: name}}).words
-		blendsIn = blendsIn || words >= 3 && p.words >= 3 && 2*words >= p.words
-		aboveProse = aboveProse || words <= 2 && p.words >= 3*words
+		initial, _ := utf8.DecodeRuneInString(name)
+		capitals, mostWords = capitals && unicode.IsUpper(initial), max(mostWords, words)
+		aboveNumbers = aboveNumbers || p.filled > 1 && p.numeric == p.filled
+		aboveProse = aboveProse || p.words >= 3*words
 		aboveLabels = aboveLabels || p.distinct < p.filled && (p.filled < 10 || 4*p.distinct <= p.filled)
+		ownLabel = ownLabel || p.filled > 0 && 20*p.distinct <= p.filled
+		blendsIn = blendsIn || words >= 3 && p.words >= 3 && 2*words >= p.words
 	}
-	return aboveProse && aboveLabels, blendsIn
+	names := looksLikeNames(row)
+	standsOut = names && (aboveNumbers || aboveProse && aboveLabels && (mostWords == 1 || capitals))
+	return standsOut, (blendsIn || !names) && !ownLabel
 }

@@ -265,6 +265,12 @@ func (t *table) prepare(s *sample) {
 	} else if found := s.matches(labelNames[0][0]); len(found) == 1 {
 		t.labelColumn = found[0]
 	}
+	for i := t.needed; t.header == nil && i < t.width; i++ {
+		// With no header to say otherwise, a further cell may be the rest of an unquoted text.
+		if slices.ContainsFunc(s.columns[i].values, func(v value) bool { return !isBlank(v.text) }) {
+			t.needed = i + 1
+		}
+	}
 	if t.labelColumn >= 0 {
 		t.knownLabels = map[string]bool{}
 		for _, v := range s.columns[t.labelColumn].values {

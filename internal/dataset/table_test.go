@@ -73,6 +73,9 @@ func TestNoTableRowIsLostInSilence(t *testing.T) {
 		{"scoring keeps the place", "a.csv", "id,text\n1,a\n2,b,c\n3,d\n", Options{}, of("|a", "! line 3", "|d"), nil},
 		{"one column", "a.csv", "text\nhello, you\n\"\"\ntext\n", Options{}, of("|hello, you", "|", "|text"), nil},
 		{"header or example", "a.csv", "red,apple\ngreen,pear\n", learning, nil, of("line 1", "--header")},
+		{"a question as a header", "a.csv", "Team,How can we help you today?\n" + strings.Repeat("cards,my card is lost\nfees,what is this fee\n", 30), learning, nil, of("--header")},
+		{"a short first example", "a.csv", "spam,Win cash\nham,see you at the station at noon\nham,are we still on for lunch today\n", learning, nil, of("--header")},
+		{"commas without quotes or header", "a.csv", "ham,see you at noon today, Ann\nham,are we still on today, Bo\nham,lunch at one then\n", learning, nil, of("line 3", "quotes")},
 		{"told that it is one", "a.csv", "red,apple\n", with(learning, func(o *Options) {
 			o.Header, o.Columns = "no", document.Columns{Label: "1", Text: of("2")}
 		}), of("red|apple"), nil},
@@ -109,6 +112,7 @@ func TestColumns(t *testing.T) {
 		{"an unknown kind", "a.csv", "label,n\na,1\n", fields("n:int"), nil, of("text, category or number")},
 		{"remembered", "a.csv", "code,note,text\n503,down,other\n", remembered, of("|down|Code:category=503"), nil},
 		{"remembered but absent", "a.csv", "id,text\n1,hello\n", remembered, of("|hello"), nil},
+		{"remembered positions", "a.csv", "win a big prize now!,spam\n", Options{Labelled: true, Remembered: document.Columns{Label: "1", Text: of("2")}}, of("spam|win a big prize now!"), nil},
 		{"the remembered kind holds", "a.csv", "code,note\n503,x\n", with(remembered, func(o *Options) { o.Columns.Fields = of("code") }), of("|x|Code:category=503"), nil},
 		{"and cannot be changed", "a.csv", "code,note\n503,x\n", with(remembered, func(o *Options) { o.Columns.Fields = of("code:number") }), nil, of("as a category")},
 		{"user, weight and vector", "a.csv", "label,text,u,w,v\na,b,ann,2.5,\"[1, -2e0]\"\n", with(learning, func(o *Options) {
@@ -125,6 +129,7 @@ func TestLabels(t *testing.T) {
 		{"real words", "a.csv", "label,text\nNone,a\nNA,b\n3.10,c\n[bug],d\n", learning, of("None|a", "NA|b", "3.10|c", "[bug]|d"), nil},
 		{"lists", "a.jsonl", `{"labels":["a",2],"text":"x"}` + "\n" + `{"labels":[],"text":"y"}`, multi, of("a+2|x", "|y"), nil},
 		{"lists in cells", "a.csv", "labels,text\n\"['a', 'b']\",x\n\"[\"\"c\"\"]\",y\n\"[1, 2]\",z\n", multi, of("a+b|x", "c|y", "1+2|z"), nil},
+		{"lists from Python", "a.csv", "labels,text\n['a' 'b'],x\n\"['c', \"\"d's\"\"]\",y\n", multi, of("a+b|x", "c+d's|y"), nil},
 		{"a list for one label", "a.jsonl", `{"labels":["a","b"],"text":"x"}`, learning, nil, of("--multi-label")},
 		{"perhaps a list", "a.csv", "labels,text\na|b,x\n", multi, nil, of("--label-separator '|'")},
 		{"a separator", "a.csv", "labels,text\na| b,x\n", with(multi, func(o *Options) { o.LabelSeparator = "|" }), of("a+b|x"), nil},
