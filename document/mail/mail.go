@@ -87,6 +87,9 @@ func (d *decoder) add(f document.Field) {
 // header, so such lines go to the text first.
 func (d *decoder) split(raw []byte) (message.Header, []byte) {
 	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
+	if bytes.IndexByte(raw, '\n') < 0 {
+		raw = bytes.ReplaceAll(raw, []byte("\r"), []byte("\n"))
+	}
 	if bytes.HasPrefix(raw, []byte("From ")) {
 		_, raw, _ = bytes.Cut(raw, []byte("\n"))
 	}

@@ -45,7 +45,7 @@ UEsDBAoAAAAAAA==
 `
 
 func TestFillDecodes(t *testing.T) {
-	for _, message := range []string{offer, strings.ReplaceAll(offer, "\n", "\r\n")} {
+	for _, message := range []string{offer, strings.ReplaceAll(offer, "\n", "\r\n"), strings.ReplaceAll(offer, "\n", "\r")} {
 		doc := fill(message)
 		if got, want := strings.Join(strings.Fields(doc.Text), " "), "Café ☕ привет Sale cheap € & more pixel"; got != want || doc.Mail != nil {
 			t.Errorf("text = %q, want %q", got, want)

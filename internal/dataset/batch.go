@@ -145,3 +145,6 @@ func tail[T any](s []T, from int) []T {
 
 // view returns b as a string without copying. b must not change while the string is in use.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// bytesOf returns s's own bytes, to be read only.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

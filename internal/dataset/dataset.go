@@ -116,7 +116,7 @@ type RowError struct {
 	Err error
 }
 
-func (e *RowError) Error() string { return e.Place.String() + ": " + e.Err.Error() }
+func (e *RowError) Error() string { return e.String() + ": " + e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
 
 func invalidf(format string, args ...any) error {

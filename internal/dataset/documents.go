@@ -1,13 +1,9 @@
 package dataset
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/sluice/sluice/document"
 )
@@ -48,8 +44,8 @@ func (s source) mayBeLargeMbox() bool {
 
 // readDocuments has the parsers open sources[from:to], a document each.
 func (r *Reader) readDocuments(from, to int) error {
-	r.took("a document a file", nil)
-	if err := refuseColumns(&r.opts, "a document a file"); err != nil {
+	r.took("each file as one document", nil)
+	if err := refuseColumns(&r.opts, "one document"); err != nil {
 		return inFile(r.files[from], err)
 	}
 	return r.submit(newBatch(r.files), func(b *Batch) {
@@ -88,7 +84,8 @@ func (r *Reader) addFile(b *Batch, src source) error {
 	case format != "":
 	case src.maildir || extension == ".eml":
 		format = "mail"
-	case extension != ".txt" && startsLikeMail(s, &r.opts):
+	case extension != ".txt" && mayBeMail(s, &r.opts):
+		s = gatherLines(s, min(pipeSize, int(src.size)), 0)
 		format = mailFormat(view(s.ahead))
 	}
 	return addWhole(b, s, format, src, r.opts.Encoding)
@@ -102,7 +99,7 @@ func (r *Reader) readWhole(index int, s *stream, format string, o *Options) erro
 	if err := refuseColumns(o, "one document"); err != nil {
 		return err
 	}
-	r.took("a document a file", nil)
+	r.took("each file as one document", nil)
 	b := newBatch(r.files)
 	b.file = uint32(index)
 	if err := addWhole(b, s, format, r.sources[index], o.Encoding); err != nil {
@@ -147,114 +144,4 @@ func addWhole(b *Batch, s *stream, format string, src source, encoding string) e
 // lastBytes shortens a path to fit the limit on an id.
 func lastBytes(path string, n int) string {
 	return strings.ToValidUTF8(path[max(0, len(path)-n):], "")
-}
-
-var (
-	headerLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w.-]*:`) })
-	// The line that starts each message of an mbox, as in "From ann@example.org Mon Jun 24 17:52:30 2002".
-	envelopeLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^From .*\d:\d\d.*\n>?[A-Za-z][\w.-]*[: ]`) })
-)
-
-// startsLikeMail looks for a sender and another header of mail before the first
-// line that is no header.
-func startsLikeMail(s *stream, o *Options) bool {
-	if !isZero(o.Columns) || !s.startsWith("From ") && !headerLine().Match(s.ahead[:min(len(s.ahead), 80)]) {
-		return false
-	}
-	s.gather(pipeSize, scoringPatience)
-	if startsWithEnvelope(view(s.ahead)) {
-		return true
-	}
-	sender, other := false, false
-	for line := range strings.Lines(view(s.ahead)) {
-		if line[0] == ' ' || line[0] == '\t' {
-			continue
-		}
-		switch name := strings.ToLower(headerLine().FindString(line)); name {
-		case "":
-			return sender && other
-		case "from:":
-			sender = true
-		case "to:", "subject:", "date:", "received:", "message-id:":
-			other = true
-		}
-	}
-	return sender && other
-}
-
-func startsWithEnvelope(text string) bool {
-	return strings.HasPrefix(text, "From ") && envelopeLine().MatchString(text[:min(len(text), 1000)])
-}
-
-func mailFormat(start string) string {
-	if strings.HasPrefix(start, "From ") {
-		return "mbox"
-	}
-	return "mail"
-}
-
-func mboxLayout(s *stream, o *Options) (*layout, error) {
-	if o.needsLabels() {
-		return nil, invalidf("is a mailbox, which has no labels: write LABEL=PATH, such as spam=Junk.mbox")
-	}
-	if !s.startsWith("From ") && len(s.ahead) > 0 {
-		return nil, atLine(1, errors.New(`an mbox starts with a "From " line: for a single message, give --format mail`))
-	}
-	parse := func(b *Batch, k block) { parseMbox(b, b.block, k.line, o.Label) }
-	return &layout{description: "mbox", cut: cutMbox, parse: parse}, refuseColumns(o, "a mailbox")
-}
-
-// nextMessage returns where the message after the first one starts, or -1.
-func nextMessage(data []byte) int {
-	for at := 0; ; {
-		i := bytes.Index(data[at:], []byte("\nFrom "))
-		if i < 0 {
-			return -1
-		}
-		if at += i + 1; startsWithEnvelope(view(data[at:])) {
-			return at
-		}
-	}
-}
-
-func cutMbox(data []byte) (end int) {
-	for {
-		n := nextMessage(data[end:])
-		if n < 0 {
-			return end
-		}
-		end += n
-	}
-}
-
-func parseMbox(b *Batch, data []byte, line int, label string) {
-	for len(data) > 0 {
-		end := nextMessage(data)
-		if end < 0 {
-			end = len(data)
-		}
-		e := b.add(line)
-		line += countLines(view(data[:end]))
-		_, message, _ := bytes.Cut(data[:end:end], []byte("\n"))
-		e.Mail = unquoteFrom(message)
-		if label != "" {
-			e.Labels = b.oneLabel(label)
-		}
-		data = data[end:]
-	}
-}
-
-// unquoteFrom takes one ">" off lines such as ">From " and ">>From ", where a mailbox added it.
-func unquoteFrom(message []byte) []byte {
-	if !bytes.Contains(message, []byte(">From ")) {
-		return message
-	}
-	out := make([]byte, 0, len(message))
-	for line := range bytes.Lines(message) {
-		if line[0] == '>' && bytes.HasPrefix(bytes.TrimLeft(line, ">"), []byte("From ")) {
-			line = line[1:]
-		}
-		out = append(out, line...)
-	}
-	return out
 }

@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"io"
 	"strings"
-	"unicode/utf8"
+	"time"
 
+	"github.com/segmentio/asm/utf8"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
@@ -57,7 +58,7 @@ func decode(s *stream, name string) (*stream, charset) {
 // in place of the others.
 func (c charset) fits(text string) bool {
 	if c.name == "" {
-		return utf8.ValidString(text)
+		return utf8.Valid(bytesOf(text))
 	}
 	return !strings.Contains(text, "\ufffd")
 }
@@ -65,6 +66,16 @@ func (c charset) fits(text string) bool {
 func (c charset) misfit() error {
 	return invalidf("has bytes that are not %s text: name the file's encoding with --encoding, such as latin1 or windows-1252",
 		cmp.Or(c.name, "UTF-8"))
+}
+
+// gatherLines is gather, and returns a stream whose lines end in line feeds.
+func gatherLines(s *stream, size int, patience time.Duration) *stream {
+	if s.gather(size, patience); endsLinesInCR(s.ahead) {
+		s = s.through(&lineFeeds{r: s})
+		s.more(nil)
+		s.gather(size, patience)
+	}
+	return s
 }
 
 // endsLinesInCR reports whether a file starts like one from an old Mac. In any

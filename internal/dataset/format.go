@@ -127,8 +127,9 @@ func (r *Reader) readFile(index int) error {
 		}
 		return r.readParquetStream(index, s, &opts)
 	}
-	if h.format == "" && startsLikeMail(s, &opts) {
-		h.format = mailFormat(view(s.ahead))
+	if h.format == "" && mayBeMail(s, &opts) || h.format == "mbox" {
+		s = gatherLines(s, pipeSize, scoringPatience)
+		h.format = cmp.Or(h.format, mailFormat(view(s.ahead)))
 	}
 	switch h.format {
 	case "mail", "text":
@@ -157,12 +158,7 @@ func sniff(s *stream, h *head, set charset) (*stream, *layout, error) {
 		patience = learningPatience
 	}
 	for size := sampleSize; ; size = max(sampleSize, 2*len(s.ahead)) {
-		s.gather(size, patience)
-		if endsLinesInCR(s.ahead) {
-			s = s.through(&lineFeeds{r: s})
-			s.more(nil)
-			s.gather(size, patience)
-		}
+		s = gatherLines(s, size, patience)
 		h.text, h.whole = string(s.ahead), errors.Is(s.err, io.EOF)
 		l, err := h.layout(set)
 		switch {

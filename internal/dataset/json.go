@@ -49,7 +49,7 @@ func (h *head) jsonLayout() (*layout, error) {
 	}
 	text := h.text[l.start:]
 	if !h.whole {
-		text = text[:l.cut([]byte(text))]
+		text = text[:l.cut(bytesOf(text))]
 	}
 	s, err := f.sample(block{text: text, line: 1 + countLines(h.text[:l.start])})
 	if err == nil && s.rows == 0 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-	"unsafe"
 )
 
 const (
@@ -320,7 +319,7 @@ var hexDigits = func() (digits [256]int8) {
 // character from at on, or len(text). It looks at eight bytes at a time.
 func nextSpecial(text string, at int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	data := unsafe.Slice(unsafe.StringData(text), len(text))
+	data := bytesOf(text)
 	for ; at+8 <= len(data); at += 8 {
 		word := binary.LittleEndian.Uint64(data[at : at+8])
 		// Flipping one bit puts the quote, 0x22, right above the control characters.

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/sluice/sluice/document"
 )
@@ -101,15 +102,14 @@ func takeMarks(b *Batch, line string, marks []value) (string, []value) {
 			continue
 		}
 		end := at + len(labelMark)
-		for end < len(line) && line[end] != ' ' && line[end] != '\t' {
-			end++
+		if n := strings.IndexFunc(line[end:], unicode.IsSpace); n >= 0 {
+			end += n
+		} else {
+			end = len(line)
 		}
 		marks = append(marks, value{text: line[at+len(labelMark) : end]})
 		b.text = append(b.text, line[:at]...)
-		for end < len(line) && (line[end] == ' ' || line[end] == '\t') {
-			end++
-		}
-		line, from = line[end:], 0
+		line, from = strings.TrimSpace(line[end:]), 0
 	}
 	if len(b.text) == start {
 		return line, marks

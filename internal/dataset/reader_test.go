@@ -204,7 +204,7 @@ func TestFoldersAndMail(t *testing.T) {
 		"texts/pos/1.txt", "good", "texts/pos/.DS_Store", "\x00", "texts/neg/deep/2.txt.gz", gzipped("bad"), "texts/neg/more.csv", "text\nworse\n",
 		"loose/README", "about", "loose/a/1", "x",
 		"Maildir/cur/1:2,S", one, "Maildir/new/2", two, "Maildir/tmp/3", "half", "Maildir/dovecot.index", "\x00", "Maildir/.Junk/cur/4", "no header",
-		"box", envelope+one+envelope+two, "one.eml", one,
+		"box", envelope+one+envelope+two, "mac", strings.ReplaceAll(envelope+one+envelope+one, "\n", "\r"), "one.eml", one,
 		"set/train/a.csv", cleanTable,
 		"parts/1.jsonl", `{"label":"a","n":"x1"}`, "parts/2.jsonl", `{"label":"b","n":5}`,
 	))
@@ -216,6 +216,7 @@ func TestFoldersAndMail(t *testing.T) {
 		{file: "loose", opts: learning, mentions: of("README", "no label")},
 		{file: "ham=Maildir spam=Maildir/.Junk", opts: learning, rows: of("ham|"+one, "ham|"+two, "spam|no header")},
 		{file: "spam=box", opts: learning, rows: of("spam|"+one, "spam|"+unquoted)},
+		{file: "spam=mac", opts: learning, rows: of("spam|"+one, "spam|"+one)},
 		{file: "box", opts: learning, mentions: of("LABEL=PATH")},
 		{file: "set", opts: learning, rows: cleanRows},
 		{file: "one.eml", rows: of("|" + one)},

@@ -28,12 +28,12 @@ func (h *head) findHeader(rows []sampleRow) (int, error) {
 	case len(first.cells) == 1 && h.namePoints(first) == 1:
 		return at, nil
 	case repeatsBelow(rows, at):
-		return -1, nil
+		return -1, refuseTitle(rows, at)
 	default:
 		if standsOut, blendsIn := compare(rows, at); standsOut {
 			return at, nil
 		} else if blendsIn {
-			return -1, nil
+			return -1, refuseTitle(rows, at)
 		}
 	}
 	if len(rows) == at+1 && !h.whole {
@@ -41,6 +41,15 @@ func (h *head) findHeader(rows []sampleRow) (int, error) {
 	}
 	return 0, atLine(first.line, invalidf("cannot tell whether %s is a header or an example: give --header yes or --header no",
 		quoted(strings.TrimSpace(first.raw))))
+}
+
+// refuseTitle is for a table without a header, where a first row of one cell may
+// be a title or an example without text.
+func refuseTitle(rows []sampleRow, firstFull int) error {
+	if firstFull == 0 || rows[0].err != nil || repeatsBelow(rows, 0) {
+		return nil
+	}
+	return atLine(rows[0].line, invalidf("looks like a title, but no header follows it: remove the line, or give --header no if it is an example"))
 }
 
 // firstFullRow skips the rows of one cell that make a title.

@@ -175,7 +175,7 @@ func (h *head) tableLayout(separator byte, start int, set charset) (*layout, err
 	t := &table{dialect: dialect{separator, h.findQuoting(separator, start)}}
 	text := h.text
 	if !h.whole {
-		text = text[:t.cut([]byte(text))]
+		text = text[:t.cut(bytesOf(text))]
 	}
 	rows := t.sampleRows(text, min(start, len(text)), maxSampleRows)
 	if len(rows) == 0 {

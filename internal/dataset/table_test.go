@@ -76,6 +76,7 @@ func TestNoTableRowIsLostInSilence(t *testing.T) {
 		{"a question as a header", "a.csv", "Team,How can we help you today?\n" + strings.Repeat("cards,my card is lost\nfees,what is this fee\n", 30), learning, nil, of("--header")},
 		{"a short first example", "a.csv", "spam,Win cash\nham,see you at the station at noon\nham,are we still on for lunch today\n", learning, nil, of("--header")},
 		{"commas without quotes or header", "a.csv", "ham,see you at noon today, Ann\nham,are we still on today, Bo\nham,lunch at one then\n", learning, nil, of("line 3", "quotes")},
+		{"a title without a header", "a.csv", "Week 12,\nham,see you at noon\nham,lunch is at one\n", learning, nil, of("line 1", "title")},
 		{"told that it is one", "a.csv", "red,apple\n", with(learning, func(o *Options) {
 			o.Header, o.Columns = "no", document.Columns{Label: "1", Text: of("2")}
 		}), of("red|apple"), nil},
@@ -134,7 +135,7 @@ func TestLabels(t *testing.T) {
 		{"perhaps a list", "a.csv", "labels,text\na|b,x\n", multi, nil, of("--label-separator '|'")},
 		{"a separator", "a.csv", "labels,text\na| b,x\n", with(multi, func(o *Options) { o.LabelSeparator = "|" }), of("a+b|x"), nil},
 		{"one for all rows", "a.csv", cleanTable[:35], with(learning, func(o *Options) { o.Label = "x" }), of("x|win a café voucher"), nil},
-		{"fastText", "a.txt", "__label__a __label__b hello you\r\n\nbye __label__c\nmy__label__x __label__d z\n", multi, of("a+b|hello you", "c|bye", "d|my__label__x z"), nil},
+		{"fastText", "a.txt", "__label__a __label__b\u00a0hello you\r\n\nbye __label__c\nmy__label__x __label__d z\n", multi, of("a+b|hello you", "c|bye", "d|my__label__x z"), nil},
 		{"fastText without a mark", "-", "__label__a x\ny\n", learning, nil, of("standard input line 2", "__label__")},
 		{"fastText scored", "-", "__label__a x\ny\n", Options{}, of("|x", "|y"), nil},
 	}
