@@ -62,10 +62,10 @@ func (w *resultWriter) addHeaders(p *document.Prediction, revision uint64) {
 	add("sluice-unsure", strconv.AppendBool(w.text, p.Unsure))
 	add("sluice-revision", strconv.AppendUint(w.text, revision, 10))
 	if w.events.Mapping.MultiLabel {
-		add("sluice-labels", appendLabels(w.text, p.Labels))
+		add("sluice-labels", render.AppendJSONLabels(w.text, p.Labels))
 	}
 	if len(p.Scores) > 0 {
-		add("sluice-scores", appendScores(w.text, p.Scores))
+		add("sluice-scores", render.AppendJSONScores(w.text, p.Scores))
 	}
 }
 
@@ -84,32 +84,10 @@ func (w *resultWriter) appendEnvelope(dst, payload []byte, p *document.Predictio
 	dst = strconv.AppendBool(append(dst, `,"unsure":`...), p.Unsure)
 	dst = strconv.AppendUint(append(dst, `,"revision":`...), revision, 10)
 	if w.events.Mapping.MultiLabel {
-		dst = appendLabels(append(dst, `,"labels":`...), p.Labels)
+		dst = render.AppendJSONLabels(append(dst, `,"labels":`...), p.Labels)
 	}
 	if len(p.Scores) > 0 {
-		dst = appendScores(append(dst, `,"scores":`...), p.Scores)
+		dst = render.AppendJSONScores(append(dst, `,"scores":`...), p.Scores)
 	}
 	return append(dst, '}')
-}
-
-func appendLabels(dst []byte, labels []string) []byte {
-	return appendArray(dst, labels, render.AppendJSONString)
-}
-
-func appendScores(dst []byte, scores []document.LabelScore) []byte {
-	return appendArray(dst, scores, func(dst []byte, score document.LabelScore) []byte {
-		dst = render.AppendJSONString(append(dst, `{"label":`...), score.Label)
-		return append(render.AppendProbability(append(dst, `,"probability":`...), score.Probability), '}')
-	})
-}
-
-func appendArray[T any](dst []byte, items []T, appendItem func([]byte, T) []byte) []byte {
-	dst = append(dst, '[')
-	for i, item := range items {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = appendItem(dst, item)
-	}
-	return append(dst, ']')
 }
