@@ -106,6 +106,8 @@ func pipeline[T any](ctx context.Context, lanes []*lane, batches iter.Seq[[]T], 
 			}
 		case <-ctx.Done():
 			err = ctx.Err()
+		case <-lanes[0].ctx.Done():
+			err = ErrClosed
 		}
 		if !yield(&total, err) || err != nil {
 			return false

@@ -28,8 +28,9 @@ var ErrClosed = errors.New("the Sluice client is closed")
 
 // A Client is safe for concurrent use. A program needs only one.
 type Client struct {
-	conns    []*grpc.ClientConn
-	patience time.Duration
+	conns     []*grpc.ClientConn
+	patience  time.Duration
+	plaintext bool
 	// first is the server that this client prefers. It is drawn at random, so
 	// that many clients spread out.
 	first     int
@@ -56,7 +57,7 @@ func New(addresses []string, options ...Option) (*Client, error) {
 	for _, option := range options {
 		option(&config)
 	}
-	c := &Client{patience: config.patience, first: rand.IntN(len(addresses)), lanes: map[laneKey]*lane{}}
+	c := &Client{patience: config.patience, plaintext: config.tls == nil, first: rand.IntN(len(addresses)), lanes: map[laneKey]*lane{}}
 	c.ctx, c.close = context.WithCancelCause(context.Background())
 	for _, address := range addresses {
 		conn, err := config.dial(address, len(addresses) > 1)

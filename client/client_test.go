@@ -200,7 +200,8 @@ func TestAStreamAnswersALiveSourceAndHoldsBackAFastOne(t *testing.T) {
 			given.Add(1)
 		}
 	}
-	for range c.ScoreStream(t.Context(), "m", endless, client.ScoreOptions{}) {
+	for _, err := range c.ScoreStream(t.Context(), "m", endless, client.ScoreOptions{}) {
+		check(t, err)
 		eventually(t, func() bool { return describe(t, c, "m").Scored >= 3003+8 })
 		break
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -35,7 +37,10 @@ func (c *Client) open(ctx context.Context, desc *grpc.StreamDesc, method string,
 			break
 		}
 	}
-	return stream, server, wire.FromStatus(err)
+	if err = wire.FromStatus(err); err != nil && c.plaintext && !c.contacted.Load() && strings.Contains(err.Error(), "server preface") {
+		err = fmt.Errorf("%w; the server may need TLS, or this may not be its gRPC port", err)
+	}
+	return stream, server, err
 }
 
 // An outage is a run of failures with no answer between them.

@@ -88,12 +88,12 @@ func (l *lane) session(from int) (server int, answered bool, err error) {
 		defer cancel()
 		answered, err = l.receive(stream)
 	}()
-	l.send(stream, ended, server != l.home)
+	closed := l.send(stream, ended, server != l.home)
 	<-ended
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if errors.Is(err, io.EOF) {
-		if err = errStreamEnded; len(l.flights) == 0 && answered {
+		if err = errStreamEnded; len(l.flights) == 0 && closed {
 			err = nil
 		}
 	}
@@ -117,16 +117,16 @@ func (l *lane) receive(stream grpc.ClientStream) (answered bool, err error) {
 	}
 }
 
-// send sends requests until the stream has ended or should be closed. The server
-// answers what it has received before it closes its own side.
-func (l *lane) send(stream grpc.ClientStream, ended <-chan struct{}, away bool) {
+// send sends requests until the stream has ended, or until it closes the stream.
+// The server then answers what it has received before it closes its own side.
+func (l *lane) send(stream grpc.ClientStream, ended <-chan struct{}, away bool) (closed bool) {
 	review := time.NewTicker(streamAge)
 	defer review.Stop()
 	var frame wire.Frame
 	for used := false; ; {
 		if frame.Data = l.pack(frame.Data[:0]); len(frame.Data) > 0 {
 			if stream.SendMsg(&frame) != nil {
-				return
+				return false
 			}
 			used = true
 			continue
@@ -135,15 +135,14 @@ func (l *lane) send(stream grpc.ClientStream, ended <-chan struct{}, away bool) 
 		if !closing {
 			select {
 			case <-ended:
-				return
+				return false
 			case <-l.wake:
 			case <-review.C:
 				closing, used = away || !used, false
 			}
 		}
 		if closing {
-			_ = stream.CloseSend() // never fails
-			return
+			return stream.CloseSend() == nil
 		}
 	}
 }

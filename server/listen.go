@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -40,7 +41,8 @@ func (s *Server) Serve(listener net.Listener) error {
 	if err := s.options.CheckAddress(listener.Addr()); err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	var options []grpc.ServerOption
+	// Reused goroutines spare each unary call the growing of a new stack.
+	options := []grpc.ServerOption{grpc.NumStreamWorkers(uint32(8 * runtime.GOMAXPROCS(0)))}
 	if keys := s.options.Credentials; keys.encrypts() {
 		options = append(options, grpc.Creds(credentials.NewTLS(keys.tlsConfig("h2"))))
 	}

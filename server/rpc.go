@@ -32,6 +32,11 @@ func (s *Server) newRPC(keys *Credentials, options ...grpc.ServerOption) *grpc.S
 		s.log.Log(ctx, slog.Level(level), message, fields...)
 	})
 	logOptions := []logging.Option{logging.WithLogOnEvents(logging.FinishCall), logging.WithLevels(logLevel)}
+	logUnary := logging.UnaryServerInterceptor(withoutUserText(logger), logOptions...)
+	if !s.log.Enabled(context.Background(), slog.LevelDebug) {
+		untimed := logging.WithDurationField(func(time.Duration) logging.Fields { return nil })
+		logUnary = afterFailure(logging.UnaryServerInterceptor(withoutUserText(logger), append(logOptions, untimed)...))
+	}
 	recoverWith := recovery.WithRecoveryHandler(s.panicked)
 
 	rpc := grpc.NewServer(append(options,
@@ -48,7 +53,7 @@ func (s *Server) newRPC(keys *Credentials, options ...grpc.ServerOption) *grpc.S
 		// Outermost first, so that metrics and the log see refusals and panics.
 		grpc.ChainUnaryInterceptor(
 			s.metrics.rpc.UnaryServerInterceptor(),
-			logging.UnaryServerInterceptor(withoutUserText(logger), logOptions...),
+			logUnary,
 			recovery.UnaryServerInterceptor(recoverWith),
 			auth.UnaryServerInterceptor(keys.admit),
 		),
@@ -67,6 +72,18 @@ func (s *Server) newRPC(keys *Credentials, options ...grpc.ServerOption) *grpc.S
 func oncePerCall(interceptor grpc.StreamServerInterceptor) grpc.StreamServerInterceptor {
 	return func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 		return interceptor(service, stream, info, func(any, grpc.ServerStream) error { return handler(service, stream) })
+	}
+}
+
+// afterFailure shows an interceptor only the calls that have failed. The logging
+// one would spend a tenth of a small call on a line that is then dropped.
+func afterFailure(interceptor grpc.UnaryServerInterceptor) grpc.UnaryServerInterceptor {
+	return func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+		response, err := handler(ctx, request)
+		if err == nil {
+			return response, nil
+		}
+		return interceptor(ctx, request, info, func(context.Context, any) (any, error) { return nil, err })
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/client"
 	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/wire"
 )
@@ -63,6 +64,38 @@ func BenchmarkPlainScoresFromManyGoroutines(b *testing.B) {
 			if _, err := c.Score(b.Context(), "m", docs[i%len(docs)]); err != nil {
 				b.Error(err)
 			}
+		}
+	})
+}
+
+// One document a message is what the simplest client in any language sends.
+func BenchmarkSingleDocumentMessages(b *testing.B) {
+	f, _, docs := benchmarkFixture(b)
+	conn := f.dial(grpc.WithDefaultCallOptions(grpc.ForceCodecV2(wire.Codec{})))
+	score := &wire.Frame{Data: wire.Append(nil, &sluicev1.ScoreRequest{Model: "m", Documents: []*sluicev1.Document{protoText(docs[0].Text)}})}
+	learn := &wire.Frame{Data: wire.Append(nil, &sluicev1.LearnRequest{Model: "m", Examples: []*sluicev1.Example{protoExample(docs[0].Text, "spam")}})}
+	for name, request := range map[string]*wire.Frame{"Score": score, "Learn": learn} {
+		b.Run(name, func(b *testing.B) {
+			stream, err := conn.NewStream(b.Context(), &classifierService.Streams[0], "/"+classifierService.ServiceName+"/"+name)
+			noError(b, err)
+			go func() {
+				for range b.N {
+					_ = stream.SendMsg(request) // a failure shows in the answers
+				}
+			}()
+			var response wire.Frame
+			for range b.N {
+				if err := stream.RecvMsg(&response); err != nil {
+					b.Fatal(err)
+				}
+				response.Release()
+			}
+		})
+	}
+	b.Run("Unary", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			noError(b, conn.Invoke(b.Context(), sluicev1.ClassifierService_ScoreBatch_FullMethodName, score, new(wire.Frame)))
 		}
 	})
 }
