@@ -59,6 +59,7 @@ func (r *Report) WriteHTML(w io.Writer, model, source string) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"count":   render.Count[int],
 		"percent": render.Percent,
+		"fine":    finePercent,
 		"safe":    render.Safe,
 		"figure":  Figure,
 		"join":    func(labels []string) string { return render.Safe(strings.Join(labels, ", ")) },

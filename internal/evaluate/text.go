@@ -34,11 +34,13 @@ func (r *Report) WriteText(w io.Writer, model string, width int) error {
 	return err
 }
 
+func finePercent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
 func (r *Report) overviewText(model string) string {
 	table := render.NewTable()
 	table.Row("Examples", render.Count(r.Examples))
-	accuracy := fmt.Sprintf("%.2f%% (95%% interval %s to %s; always guessing one label gets %s)",
-		100*r.Accuracy, render.Percent(r.AccuracyInterval[0]), render.Percent(r.AccuracyInterval[1]), render.Percent(r.Baseline))
+	accuracy := fmt.Sprintf("%s (95%% interval %s to %s; always guessing one label gets %s)",
+		finePercent(r.Accuracy), finePercent(r.AccuracyInterval[0]), finePercent(r.AccuracyInterval[1]), render.Percent(r.Baseline))
 	if r.MultiLabel {
 		table.Row("Best guess right", accuracy)
 		table.Row("Exact match", render.Percent(*r.ExactMatch))
