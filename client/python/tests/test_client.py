@@ -85,9 +85,12 @@ def test_columns_work_and_whole_tables_are_refused(client, model):
 
 def test_leaving_an_endless_source_stops_its_thread(client, model):
     client.learn(model, TRAINING)
+    earlier = threading.enumerate()
     predictions = client.score(model, itertools.repeat("cash prize"))
     assert next(predictions).label == "spam"
-    (reader,) = (each for each in threading.enumerate() if each.name == "sluice-score")
+    (reader,) = (
+        each for each in threading.enumerate() if each.name == "sluice-score" and each not in earlier
+    )
     predictions.close()
     reader.join(60)
     assert not reader.is_alive()

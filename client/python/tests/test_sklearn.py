@@ -1,6 +1,7 @@
 import gc
 import pickle
 import random
+import time
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,10 @@ def estimator(address):
 def leaves_no_model_behind(client):
     yield
     gc.collect()
-    assert [each.name for each in client.list_models() if each.name.startswith("sklearn-")] == []
+    deadline = time.monotonic() + 60  # A worker process drops its estimator just after it answers.
+    while left := [each.name for each in client.list_models() if each.name.startswith("sklearn-")]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
