@@ -8,6 +8,7 @@ import (
 
 const (
 	chunkSize = 32 << 10
+	stageSize = 2 << 10
 	pileBits  = 8
 )
 
@@ -94,6 +95,9 @@ func (s *shelf) close() error {
 
 // A bucket is records in the order of their arrival.
 type bucket struct {
+	// staged gathers the latest few, to be copied on together. All buckets' fit the
+	// cache, which their open chunks do not.
+	staged []byte
 	open   []byte
 	chunks []chunk
 	size   int64
@@ -110,15 +114,27 @@ type pile struct {
 
 func (p *pile) add(record []byte) error {
 	b := &p.buckets[byte(recordKey(record)>>p.shift)]
-	if len(b.open)+len(record) > cap(b.open) {
-		if err := p.makeRoom(b, len(record)); err != nil {
+	b.size += int64(len(record))
+	b.count++
+	if len(b.staged)+len(record) > cap(b.staged) {
+		if err := p.store(b, b.staged); err != nil {
+			return err
+		}
+		if b.staged = slices.Grow(b.staged[:0], stageSize); len(record) > stageSize/2 {
+			return p.store(b, record)
+		}
+	}
+	b.staged = append(b.staged, record...)
+	return nil
+}
+
+func (p *pile) store(b *bucket, records []byte) error {
+	if len(b.open)+len(records) > cap(b.open) {
+		if err := p.makeRoom(b, len(records)); err != nil {
 			return err
 		}
 	}
-	b.open = append(b.open, record...)
-	b.size += int64(len(record))
-	b.count++
-	if len(b.open) > chunkSize { // or every bucket might hold on to a huge record
+	if b.open = append(b.open, records...); len(b.open) > chunkSize { // or every bucket might hold on to a huge record
 		return p.makeRoom(b, 0)
 	}
 	return nil
@@ -146,7 +162,7 @@ func (p *pile) load(dst []byte, b *bucket) (_ []byte, err error) {
 			return nil, err
 		}
 	}
-	dst = append(dst, b.open...)
+	dst = append(append(dst, b.open...), b.staged...)
 	*b = bucket{}
 	return dst, nil
 }
@@ -156,7 +172,7 @@ func (p *pile) drain(b *bucket, use func(record []byte) error) (err error) {
 	var buffer []byte
 	for i := 0; i <= len(b.chunks); i++ {
 		if i == len(b.chunks) {
-			buffer = b.open
+			buffer = append(b.open, b.staged...)
 		} else if buffer, err = p.shelf.take(buffer[:0], &b.chunks[i]); err != nil {
 			return err
 		}

@@ -246,7 +246,7 @@ func (t *table) sample(rows []sampleRow) *sample {
 // prepare works out what parse checks each row against.
 func (t *table) prepare(s *sample) {
 	p := t.plan
-	t.needed, t.labelColumn = 1, -1
+	t.needed, t.labelColumn, t.fewRows = 1, -1, s.rows < 50
 	if len(p.text) > 0 {
 		firstText := t.width
 		for _, slot := range p.text {

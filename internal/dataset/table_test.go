@@ -60,6 +60,8 @@ func TestNoTableRowIsLostInSilence(t *testing.T) {
 		{"open quote", "a.csv", cleanTable + "ham,\"oops\nspam,two\n", learning, nil, of("a.csv line 5", "--quotes no")},
 		{"open quote costs one row", "a.csv", "label,text\nham,\"oops\nspam,\"b, c\"\nham,d\n", skipping, of("spam|b, c", "ham|d"), nil},
 		{"two stray quotes", "a.csv", cleanTable + "ham,\"oops\nspam,two\nham,a 5\"\n", learning, nil, of("line 5", "next 2", "--quotes")},
+		{"around the only rows of a label", "a.csv", "label,text\nham,\"oops\nspam,a 5\"\nham,b\n", learning, nil, of("line 2", "--quotes")},
+		{"around numbered rows", "a.csv", "id,text\n1,\"oops\n2,a 5\"\n3,\"b\n1,000\"\n", Options{}, of("! line 2", "|b\n1,000"), nil},
 		{"a real cell of two lines", "a.csv", "label,text\nham,\"Hi\nThanks, \"\"Ann\"\"\"\n", learning, of("ham|Hi\nThanks, \"Ann\""), nil},
 		{"line after such a cell", "a.csv", "label,text\nham,\"a\nb\"\n,c\n", learning, nil, of("line 4", "blank", "--skip-invalid")},
 		{"too many cells", "a.csv", cleanTable + "ham,hello, you\n", learning, nil, of("line 5", "3 cells")},
