@@ -11,12 +11,12 @@ import (
 
 // bayesLogits also turns the sample into what naive Bayes counts: magnitudes,
 // without the bias.
-func (l *Learner) bayesLogits(in *Input, s *Scratch) {
+func (l *Learner) bayesLogits(s *Scratch) {
 	var length float64
 	s.sample[len(s.sample)-1].value = 0
 	for i, e := range s.sample {
 		s.sample[i].value = abs(e.value)
-		if i >= len(in.Features) || l.slots[e.at].df > 0 {
+		if l.slots[e.at].class() != 0 {
 			length += float64(abs(e.value))
 		}
 	}

@@ -1,162 +1,135 @@
 package learner
 
 import (
-	"math"
 	"slices"
-
-	"github.com/sluice/sluice/internal/portable"
 )
 
 // calibration maps raw scores to probabilities that mean what they say. It is
 // fitted online, by Newton steps on each example's score from before the update.
 type calibration struct {
-	// scale multiplies the logits. Multi-label learners also add shift.
-	scale, shift float64
-	// The log loss's curvature in each, summed over recent examples.
-	scaleCurvature, shiftCurvature float64
+	// scale multiplies the logits, and bend makes long leads count for less than
+	// their length: where labels are noisy, even the longest is no certainty.
+	scale, bend parameter
+	// A multi-label learner's map is a line with a hinge, where the log-odds are
+	// shift. Its slope is scale above that and lowScale below.
+	lowScale, shift parameter
 }
+
+// A parameter has the log loss's curvature in it, summed over recent examples.
+type parameter struct{ value, curvature float64 }
 
 const (
-	calibrationMemory = 2000.0
-	leastCurvature    = 10
-	leastScale        = 1e-4
-	mostScale         = 16
+	calibrationMemory     = 3000.0
+	leastScale, mostScale = 1e-4, 16
+	mostShift             = 10
+	hinge                 = -2
+	// pivot is the lead that bend leaves alone, so that the two can be fitted apart.
+	pivot       = 3
+	longestLead = 12
+	// caution aims the fit this much low. What is scored comes later than what was
+	// learned, and is less like it than one example is like the next.
+	caution = 0.04
 )
 
-func newCalibration() calibration { return calibration{scale: 1.5} }
-
-// judge turns the logits of a gathered input into a verdict.
-func (l *Learner) judge(in *Input, s *Scratch) Verdict {
-	s.probabilities = resized(s.probabilities, len(l.labels))
-	v := Verdict{Probabilities: s.probabilities, Best: -1, Evidence: l.evidence(in, s)}
-	switch {
-	case len(l.labels) == 0:
-	case v.Evidence == 0:
-		l.baseRates(v.Probabilities)
-		v.Best = argmax(v.Probabilities)
-	case l.config.MultiLabel:
-		for k, logit := range s.logits {
-			v.Probabilities[k] = sigmoid(l.calibration.apply(logit))
-		}
-		v.Best, s.sharpness = argmax(s.logits), l.calibration.scale
-	default:
-		v.Best, s.lead = leader(s.logits)
-		s.sharpness = l.calibration.scale / math.Sqrt(1+float64(bend*s.lead))
-		softmax(v.Probabilities, s.logits, s.logits[v.Best], s.sharpness)
-	}
-	return v
+func newCalibration() calibration {
+	return calibration{scale: parameter{value: 1.2}, bend: parameter{value: 0.07}, lowScale: parameter{value: 1.2}, shift: parameter{value: 1.2 * hinge}}
 }
 
-// bend makes long leads count for less than their length. With one scale for
-// all, narrow calls come out too timid and wide ones too bold.
-const bend = 0.2
+// sharpness returns what to multiply logits by when the best has this lead.
+func (c *calibration) sharpness(lead float64) float64 {
+	return c.scale.value * c.damping(pivot) / c.damping(lead)
+}
 
-// leadFor returns the lead that gives the best label these log-odds over the next.
+func (c *calibration) damping(lead float64) float64 { return 1 + float64(c.bend.value*lead) }
+
+// leadFor returns the lead that gives the best label these log-odds over the
+// next or, if they are out of reach, a long one.
 func (c *calibration) leadFor(odds float64) float64 {
-	squared := float64(odds / c.scale * (odds / c.scale))
-	half := float64(squared * bend / 2)
-	return half + math.Sqrt(float64(half*half)+squared)
+	slope := c.sharpness(0)
+	return odds / max(slope-float64(odds*c.bend.value), min(slope/2, odds/longestLead))
 }
 
-func (c *calibration) apply(logit float32) float64 { return float64(float64(logit)*c.scale) + c.shift }
-
-func (l *Learner) baseRates(rates []float64) {
-	var total float64
-	for k, label := range l.labels {
-		rates[k] = label.mass
-		total += label.mass
+func (c *calibration) slopeAt(logit float32) *parameter {
+	if float64(logit) < hinge {
+		return &c.lowScale
 	}
-	if l.config.MultiLabel {
-		total = float64(l.monitor.examples + 1)
-		for k, label := range l.labels {
-			rates[k] = float64(label.examples)
-		}
-	}
-	for k := range rates {
-		rates[k] /= total
-	}
+	return &c.scale
 }
 
-func (l *Learner) calibrate(s *Scratch, v Verdict, labels []int) {
-	c := &l.calibration
-	var slope, curvature float64
-	if l.config.MultiLabel {
-		var shiftSlope, shiftCurvature float64
-		for k, p := range v.Probabilities {
-			excess, variance, logit := p, float64(p*(1-p)), float64(s.logits[k])
-			if slices.Contains(labels, k) {
-				excess--
-			}
-			slope += float64(excess * logit)
-			curvature += float64(variance * float64(logit*logit))
-			shiftSlope += excess
-			shiftCurvature += variance
-		}
-		c.shift = max(-10, min(c.shift-newtonStep(shiftSlope, shiftCurvature, &c.shiftCurvature), 10))
-	} else {
-		var mean, meanSquare float64
-		best := s.logits[v.Best]
-		for k, p := range v.Probabilities {
-			logit := float64(s.logits[k] - best)
-			mean += float64(p * logit)
-			meanSquare += float64(float64(p*logit) * logit)
-		}
-		slope, curvature = mean-float64(s.logits[labels[0]]-best), meanSquare-float64(mean*mean)
-	}
-	// Steps are taken in the scale's logarithm, which keeps it positive.
-	change := newtonStep(float64(slope*s.sharpness), float64(curvature*float64(s.sharpness*s.sharpness)), &c.scaleCurvature)
-	c.scale = max(leastScale, min(c.scale*(1-change), mostScale))
+// odds returns the log-odds of one of a multi-label learner's labels.
+func (c *calibration) odds(logit float32) float64 {
+	return c.shift.value + float64((float64(logit)-hinge)*c.slopeAt(logit).value)
 }
 
-// newtonStep adds an example's curvature to a fading sum, and returns a step
-// short enough that one wrong label cannot throw the fit.
-func newtonStep(slope, curvature float64, sum *float64) float64 {
-	*sum = float64(*sum*(1-1/calibrationMemory)) + curvature
-	return max(-0.1, min(slope/(*sum+leastCurvature), 0.1))
+// logitFor is the inverse of odds.
+func (c *calibration) logitFor(odds float64) float64 {
+	if odds < c.shift.value {
+		return hinge + (odds-c.shift.value)/c.lowScale.value
+	}
+	return hinge + (odds-c.shift.value)/c.scale.value
 }
 
-// softmax fills p from the scaled logits, of which top is the largest.
-func softmax(p []float64, logits []float32, top float32, scale float64) {
-	if len(logits) == 2 {
-		p[1] = sigmoid(float64(logits[1]-logits[0]) * scale)
-		p[0] = 1 - p[1]
-		return
+// A derivative is the log loss's slope and curvature in one parameter.
+type derivative struct{ slope, curvature float64 }
+
+func (c *calibration) fit(logits []float32, v *Verdict, truth int) {
+	var sum, squares float32
+	best := logits[v.Best]
+	for k, chance := range v.chances {
+		weighted := float32(chance * (logits[k] - best))
+		sum += weighted
+		squares += float32(weighted * (logits[k] - best))
 	}
-	var sum float64
+	mean := float64(float64(sum) * v.unit)
+	variance := max(0, float64(float64(squares)*v.unit)-float64(mean*mean))
+	d := derivative{mean - float64(logits[truth]-best), variance}
+	d.slope += float64(caution * float64(variance*v.sharpness))
+	c.scale.rescale(d, v.sharpness)
+	c.bend.rescale(d, v.sharpness*(1/c.damping(v.lead)-1/c.damping(pivot)))
+}
+
+func (c *calibration) fitEachLabel(logits []float32, v *Verdict, labels []int) {
+	var scale, lowScale, shift derivative
 	for k, logit := range logits {
-		p[k] = portable.Exp(float64(logit-top) * scale)
-		sum += p[k]
+		excess := v.Probability(k)
+		variance, distance, side := float64(excess*(1-excess)), float64(logit)-hinge, &scale
+		if slices.Contains(labels, k) {
+			excess--
+		}
+		if distance < 0 {
+			side = &lowScale
+		}
+		side.slope += float64(excess * distance)
+		side.curvature += float64(variance * float64(distance*distance))
+		shift.slope += excess
+		shift.curvature += variance
 	}
-	share := 1 / sum
-	for k := range p {
-		p[k] *= share
-	}
+	c.scale.rescale(scale, c.scale.value)
+	c.lowScale.rescale(lowScale, c.lowScale.value)
+	c.shift.value = clamp(c.shift.value-c.shift.step(shift), -mostShift, mostShift)
 }
 
-// leader returns the label with the largest logit, and its lead over the next.
-func leader(logits []float32) (best int, lead float64) {
-	if len(logits) == 1 {
-		return 0, 0
-	}
-	first, second := float32(-math.MaxFloat32), float32(-math.MaxFloat32)
-	for k, logit := range logits {
-		if logit > first {
-			best, first, second = k, logit, first
-		} else if logit > second {
-			second = logit
-		}
-	}
-	return best, float64(first - second)
+// rescale steps in a scale's logarithm, which keeps it positive. d is taken in
+// the logits' factor, which that logarithm moves at the rate given.
+func (p *parameter) rescale(d derivative, rate float64) {
+	change := p.step(derivative{float64(d.slope * rate), float64(d.curvature * float64(rate*rate))})
+	p.value = clamp(p.value*(1-change), leastScale, mostScale)
 }
 
-func sigmoid(logit float64) float64 { return 1 / (1 + portable.Exp(min(-logit, 700))) }
+// step returns a Newton step, short enough that one wrong label cannot throw the fit.
+func (p *parameter) step(d derivative) float64 {
+	const leastCurvature = 5
+	p.curvature = float64(p.curvature*(1-1/calibrationMemory)) + d.curvature
+	return clamp(d.slope/(p.curvature+leastCurvature), -0.1, 0.1)
+}
 
-func argmax[T float32 | float64](values []T) int {
-	best, highest := 0, T(-math.MaxFloat32)
-	for k, value := range values {
-		if value > highest {
-			best, highest = k, value
-		}
+// clamp is quicker than min and max, which must look out for NaN.
+func clamp[T float32 | float64](x, least, most T) T {
+	if x < least {
+		return least
 	}
-	return best
+	if x > most {
+		return most
+	}
+	return x
 }

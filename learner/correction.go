@@ -24,9 +24,9 @@ const (
 // little else does.
 func (l *Learner) correct(in *Input, labels []int, odds float64) {
 	s := &l.spare
-	l.gather(in, s, true)
+	l.gather(in, s, writing)
 	for range maxCorrectionRounds {
-		l.logits(in, s)
+		l.logits(s)
 		if l.shortfalls(s, labels, odds); len(s.steps) == 0 {
 			return
 		}
@@ -84,17 +84,18 @@ func (l *Learner) shortfalls(s *Scratch, labels []int, odds float64) {
 			if slices.Contains(labels, k) {
 				side = 1
 			}
-			move(k, side*c.apply(logit), odds, side/c.scale)
+			// Leads are counted from the logit of even odds.
+			even := c.logitFor(0)
+			move(k, side*(float64(logit)-even), side*(c.logitFor(side*odds)-even), side)
 		}
 	case len(l.labels) > 1:
 		right, own := labels[0], s.logits[labels[0]]
 		s.logits[right] = -math.MaxFloat32
 		rival := argmax(s.logits)
 		// The rivals' chances add up, so the lead over the best must cover them all.
-		target := c.leadFor(odds)
-		s.probabilities = resized(s.probabilities, len(s.logits))
-		softmax(s.probabilities, s.logits, s.logits[rival], odds/target)
-		target = c.leadFor(odds - portable.Log(s.probabilities[rival]))
+		var share float64
+		s.chances, share = softmax(s.chances, s.logits, float32(odds/c.leadFor(odds)))
+		target := c.leadFor(odds - portable.Log(share))
 		move(right, float64(own-s.logits[rival]), target, 0.5)
 		move(rival, float64(own-s.logits[rival]), target, -0.5)
 	}

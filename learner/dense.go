@@ -17,7 +17,7 @@ func (l *Learner) observeDense(vector []float32) {
 	d := &l.dense
 	if len(d.means) == 0 {
 		d.means, d.variances = make([]float32, len(vector)), make([]float32, len(vector))
-		l.resize(l.mask+1, 1+len(vector))
+		l.addFixed(len(vector))
 	}
 	d.count = min(d.count+1, denseMemory)
 	share := 1 / float32(d.count)
@@ -34,7 +34,7 @@ func (l *Learner) gatherDense(in *Input, s *Scratch) {
 	scale := 1 / portable.Sqrt(float32(len(in.Dense)))
 	for i, mean := range d.means {
 		standard := (in.Dense[i] - mean) / portable.Sqrt(d.variances[i]+1e-30)
-		s.sample = append(s.sample, entry{l.bias() + 1 + uint32(i), scale * max(-denseReach, min(standard, denseReach))})
+		s.sample = append(s.sample, entry{l.bias() + 1 + uint32(i), scale * clamp(standard, -denseReach, denseReach)})
 	}
 }
 

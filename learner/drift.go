@@ -35,7 +35,7 @@ func (d *drift) raise(example uint64) {
 func (d *drift) observe(wrong bool, example uint64) {
 	d.seen++
 	if d.seen > driftWarmUp && (wrong || d.evidence > 0) {
-		usual := max(0.01, min(d.usual, 0.99))
+		usual := clamp(d.usual, 0.01, 0.99)
 		raised := usual + float64((1-usual)*0.15)
 		if wrong {
 			d.evidence = min(d.evidence+portable.Log(raised/usual), driftCeiling)

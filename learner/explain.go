@@ -14,11 +14,11 @@ type Reasons struct {
 }
 
 // Explain gives the reasons for a verdict's best label. s must be as Score left it.
-func (l *Learner) Explain(in *Input, s *Scratch, v Verdict) Reasons {
+func (l *Learner) Explain(in *Input, s *Scratch, v *Verdict) Reasons {
 	r := Reasons{Features: make([]float64, len(in.Features)), Numbers: make([]float64, len(in.Numbers))}
 	pair := len(l.labels) == 2 && !l.config.MultiLabel
 	if v.Evidence == 0 {
-		p := v.Probabilities[v.Best]
+		p := v.Probability(v.Best)
 		r.Logit = math.Log(p)
 		if pair || l.config.MultiLabel {
 			r.Logit -= math.Log(max(1-p, 1e-15))
@@ -39,9 +39,11 @@ func (l *Learner) Explain(in *Input, s *Scratch, v Verdict) Reasons {
 				own -= float64(value) / float64(len(values))
 			}
 		}
-		return own * s.sharpness
+		return own * v.sharpness
 	}
-	r.Logit = relative(s.logits) + l.calibration.shift
+	if r.Logit = relative(s.logits); l.config.MultiLabel {
+		r.Logit = l.calibration.odds(s.logits[v.Best])
+	}
 	r.Bias = r.Logit
 	weights := make([]float32, max(2, len(l.labels)))
 	for i, e := range s.sample[:len(s.sample)-1] {

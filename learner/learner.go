@@ -65,29 +65,24 @@ func New(config Config, bits int, maxBytes int64) (*Learner, error) {
 	return l, nil
 }
 
-// A Verdict is the learner's answer for one input.
-type Verdict struct {
-	// Probabilities has one for each label. It is valid until the scratch that
-	// holds it is used again.
-	Probabilities []float64
-	// Best is the likeliest label, or -1 if there is none.
-	Best int
-	// Evidence is the share of the input that was seen before. At 0 the
-	// probabilities are the base rates.
-	Evidence float64
+// Prefetch starts fetching the slots of features that will be needed next.
+func (l *Learner) Prefetch(features []document.Feature) {
+	// More than this would push each other out of the cache.
+	const most = 2048
+	prefetchSlots(l.slots, l.mask, features[:min(len(features), most)])
 }
 
 // Score changes nothing but s.
-func (l *Learner) Score(in *Input, s *Scratch) Verdict {
-	l.gather(in, s, false)
-	l.logits(in, s)
+func (l *Learner) Score(in *Input, s *Scratch) *Verdict {
+	l.gather(in, s, reading)
+	l.logits(s)
 	return l.judge(in, s)
 }
 
 // logits sets s.logits to each label's raw score for the gathered input.
-func (l *Learner) logits(in *Input, s *Scratch) {
+func (l *Learner) logits(s *Scratch) {
 	if l.config.Algorithm == NaiveBayes {
-		l.bayesLogits(in, s)
+		l.bayesLogits(s)
 		return
 	}
 	l.dot(s)
@@ -111,11 +106,12 @@ type Lesson struct {
 }
 
 // Learn changes the learner, and returns what it made of the input beforehand.
-func (l *Learner) Learn(in *Input, lesson Lesson) Verdict {
+func (l *Learner) Learn(in *Input, lesson Lesson) *Verdict {
 	s := &l.scratch
-	l.gather(in, s, true)
-	l.logits(in, s)
+	l.gather(in, s, counting)
+	l.logits(s)
 	verdict := l.judge(in, s)
+	l.countDocument(in, s)
 
 	known := len(l.labels)
 	for _, k := range lesson.Labels {
@@ -137,24 +133,23 @@ func (l *Learner) Learn(in *Input, lesson Lesson) Verdict {
 	}
 	l.monitor.examples++
 	if l.observeExtras(in) || stale {
-		l.gather(in, s, true)
-		l.logits(in, s)
+		l.gatherExtras(in, s, writing)
+		l.logits(s)
 	}
-	l.count(in, s)
 
 	switch l.config.Algorithm {
 	case Logistic:
 		if lesson.Correction {
 			l.correct(in, lesson.Labels, correctedOdds)
 		} else {
-			l.train(in, s, lesson.Labels, lesson.Weight*l.trust(lesson.Labels))
+			l.train(s, lesson.Labels, lesson.Weight*l.trust(lesson.Labels))
 		}
 		l.fade()
 		l.rehearse(in, lesson)
 	case NaiveBayes:
 		l.bayesLearn(s, lesson.Labels[0], lesson.Weight)
 	default:
-		l.train(in, s, lesson.Labels, lesson.Weight)
+		l.train(s, lesson.Labels, lesson.Weight)
 	}
 	// This comes last, so that nothing can have undone it.
 	if lesson.Correction {
@@ -165,17 +160,21 @@ func (l *Learner) Learn(in *Input, lesson Lesson) Verdict {
 
 // watch keeps track of what kind of stream an example is part of. It reports
 // whether it changed any weights.
-func (l *Learner) watch(in *Input, s *Scratch, v Verdict, labels []int) bool {
+func (l *Learner) watch(in *Input, s *Scratch, v *Verdict, labels []int) bool {
 	if l.config.Algorithm == Logistic {
 		l.rehearsal.observe(labels, !l.young(labels))
 	}
-	if v.Evidence == 0 || len(v.Probabilities) != len(l.labels) || v.Best < 0 {
+	if v.Evidence == 0 || v.Labels() != len(l.labels) || v.Best < 0 {
 		return false
 	}
 	// Probabilities should fit the documents that will be scored, so they are not
 	// fitted to a stream that has been picked by label or by error.
-	if !l.rehearsal.skewed() && l.surprise.calm() {
-		l.calibrate(s, v, labels)
+	switch {
+	case l.rehearsal.skewed() || !l.surprise.calm():
+	case l.config.MultiLabel:
+		l.calibration.fitEachLabel(s.logits, v, labels)
+	default:
+		l.calibration.fit(s.logits, v, labels[0])
 	}
 	if l.config.Algorithm != Logistic || l.config.MultiLabel || len(l.labels) < 2 {
 		return false
@@ -183,8 +182,8 @@ func (l *Learner) watch(in *Input, s *Scratch, v Verdict, labels []int) bool {
 	if v.Best != labels[0] {
 		l.rehearsal.unpin(in, labels)
 	}
-	l.surprise.observe(v, labels[0], s.lead)
-	return l.weighDoubt(v, labels[0], s.lead)
+	l.surprise.observe(v, labels[0])
+	return l.weighDoubt(v, labels[0])
 }
 
 // observeExtras notes an input's user, numbers and vector, and reports whether

@@ -51,7 +51,7 @@ type monitor struct {
 }
 
 // record notes how a verdict compares with the truth.
-func (l *Learner) record(v Verdict, labels []int) {
+func (l *Learner) record(v *Verdict, labels []int) {
 	result := score{examples: 1}
 	if slices.Contains(labels, v.Best) {
 		result.right = 1
@@ -61,7 +61,7 @@ func (l *Learner) record(v Verdict, labels []int) {
 	}
 	if l.config.MultiLabel {
 		result.loss = l.recordEachLabel(v, labels)
-		if len(labels) == 0 && (v.Best < 0 || v.Probabilities[v.Best] < l.Threshold()) {
+		if len(labels) == 0 && (v.Best < 0 || v.Probability(v.Best) < l.Threshold()) {
 			result.right = 1
 		}
 	} else if v.Best >= 0 {
@@ -70,15 +70,15 @@ func (l *Learner) record(v Verdict, labels []int) {
 		guess.both += result.right
 		// A label's first example had no probability; it counts as an even guess.
 		p := 1 / float64(len(l.labels))
-		if labels[0] < len(v.Probabilities) {
-			p = v.Probabilities[labels[0]]
+		if labels[0] < v.Labels() {
+			p = v.Probability(labels[0])
 		}
 		result.loss = logLoss(p)
 	}
 
 	m := &l.monitor
 	m.extendCurve(result)
-	if len(v.Probabilities) > 1 {
+	if v.Labels() > 1 {
 		m.drift.observe(result.right == 0, m.examples+1)
 	}
 	if m.filling.add(result); m.filling.examples == window {
@@ -86,9 +86,10 @@ func (l *Learner) record(v Verdict, labels []int) {
 	}
 }
 
-func (l *Learner) recordEachLabel(v Verdict, labels []int) (loss float64) {
+func (l *Learner) recordEachLabel(v *Verdict, labels []int) (loss float64) {
 	threshold := l.Threshold()
-	for k, p := range v.Probabilities {
+	for k := range v.chances {
+		p := v.Probability(k)
 		var applies uint64
 		if slices.Contains(labels, k) {
 			applies = 1
@@ -100,10 +101,10 @@ func (l *Learner) recordEachLabel(v Verdict, labels []int) (loss float64) {
 			l.labels[k].tally.filling.add(matches{predicted: 1, both: applies})
 		}
 	}
-	return loss / float64(max(1, len(v.Probabilities)))
+	return loss / float64(max(1, v.Labels()))
 }
 
-func logLoss(p float64) float64 { return max(0, -portable.Log(max(p, 1e-15))) }
+func logLoss(p float64) float64 { return -portable.Log(clamp(p, 1e-15, 1)) }
 
 func (l *Learner) closeWindow() {
 	m := &l.monitor

@@ -58,7 +58,7 @@ func (p *spread) standard(value float64) float64 {
 
 // gatherNumbers gives each number a slope, for a steady trend, and a broken
 // line, for any other shape.
-func (l *Learner) gatherNumbers(in *Input, s *Scratch, claim bool) {
+func (l *Learner) gatherNumbers(in *Input, s *Scratch, mode access) {
 	s.numberBuckets = s.numberBuckets[:0]
 	for _, n := range in.Numbers {
 		var standard, value float64
@@ -71,7 +71,7 @@ func (l *Learner) gatherNumbers(in *Input, s *Scratch, claim bool) {
 		for _, part := range parts {
 			bucket := uint32(portable.Mix(uint64(n.Field+1)<<8+uint64(part.knot+1))) & (l.buckets - 1)
 			s.numberBuckets = append(s.numberBuckets, bucket)
-			s.sample = append(s.sample, entry{l.place(bucket, claim), float32(part.share * value)})
+			s.sample = append(s.sample, entry{l.place(bucket, mode), float32(part.share * value)})
 		}
 	}
 }

@@ -51,8 +51,8 @@ func (r *rehearsal) observe(labels []int, known bool) {
 		r.unit = share{1, 1, 1}
 	} else {
 		usual := (s.usual + r.unit.usual) / (r.total.usual + r.unit.usual)
-		r.evidence += portable.Log(0.5 + 0.5*(s.recent/r.total.recent)/usual)
-		r.evidence = max(0, min(r.evidence, skewCeiling))
+		r.evidence += portable.Log(0.5 + s.recent/(2*r.total.recent*usual))
+		r.evidence = clamp(r.evidence, 0, skewCeiling)
 	}
 	r.unit.usual *= 1 + 1/usualMemory
 	r.unit.recent *= 1 + 1/recentMemory
@@ -73,7 +73,7 @@ func (r *rehearsal) train(s *share) {
 	r.unit.trained *= 1 + 1/trainedMemory
 	s.trained += r.unit.trained
 	r.total.trained += r.unit.trained
-	if max(r.unit.recent, r.unit.trained) > 1e30 {
+	if r.unit.recent > 1e30 || r.unit.trained > 1e30 {
 		for i := range r.shelves {
 			r.shelves[i].share.divide(r.unit)
 		}
@@ -145,7 +145,8 @@ func (l *Learner) replay(from *shelf) {
 	r, s := &l.rehearsal, &l.spare
 	from.next(&l.random).unpack(&r.input, &r.lesson, l.bits())
 	r.train(&from.share)
-	l.gather(&r.input, s, true)
+	l.Prefetch(r.input.Features)
+	l.gather(&r.input, s, writing)
 	if r.skewed() || l.surprise.high() {
 		// To balance new examples it must act as a new one, so its own share of each
 		// bucket is left out. Its rare features know it by heart: with them it would
@@ -154,7 +155,7 @@ func (l *Learner) replay(from *shelf) {
 			s.sample[i].value = float32(e.value * (1 - 1/float32(max(1, l.slots[e.at].df))))
 		}
 	}
-	l.logits(&r.input, s)
+	l.logits(s)
 	l.update(s, r.lesson.Labels, min(r.lesson.Weight, maxRepeats))
 }
 

@@ -36,60 +36,78 @@ type Scratch struct {
 	seen        int
 	familiarity uint64
 
-	// lead is how far the best logit is ahead of the next, and sharpness what the
-	// logits were multiplied by.
-	lead, sharpness float64
-
-	numberBuckets []uint32
-	rows          []scaledRow
-	logits        []float32
-	probabilities []float64
-	steps         []step
+	numberBuckets  []uint32
+	rows           []scaledRow
+	classes        []uint8
+	logits         []float32
+	chances, rates []float32
+	steps          []step
+	verdict        Verdict
 }
 
-// gather weighs an input and finds its slots. For learning it claims them too.
-func (l *Learner) gather(in *Input, s *Scratch, claim bool) {
-	if claim {
+// access says what gathering an input may change.
+type access uint8
+
+const (
+	reading  access = iota
+	writing         // claims slots for new buckets
+	counting        // also adds the document to their counts
+)
+
+// gather weighs an input, by the counts from before it, and finds its slots.
+func (l *Learner) gather(in *Input, s *Scratch, mode access) {
+	s.sample = resized(s.sample, len(in.Features))
+	if mode == reading {
+		l.locate(s.sample, in.Features)
+	} else {
 		room := len(in.Features) + numberFeatures*len(in.Numbers)
 		if in.User != 0 {
 			room = 2*room + 1
 		}
 		l.reserve(room)
+		l.claimAll(s.sample, in.Features)
 	}
-	s.sample = resized(s.sample, len(in.Features))
-	var sum, squares float32
-	var unseen int
-	var familiarity uint64
-	sample, direct := s.sample[:len(in.Features)], l.direct()
-	for i, f := range in.Features {
-		at := f.Bucket
-		if !direct {
-			at = l.find(at)
+	scale := l.config.Weighting.scale(l.weigh(s, mode == counting), func() (sum float32) {
+		for _, e := range s.sample {
+			sum += abs(e.value)
 		}
-		slot := &l.slots[at]
-		if claim {
-			l.used += int(^slot.key >> 31)
-			slot.key |= inUse | f.Bucket
-		}
-		value := float32(f.Value * l.factors.of(slot.df))
-		sample[i] = entry{at, value}
-		sum += abs(value)
-		squares += float32(value * value)
-		unseen += int(uint64(int64(slot.df)-1) >> 63)
-		familiarity += uint64(slot.df)
-	}
-	s.seen, s.familiarity = len(sample)-unseen, familiarity
-	scale := l.config.Weighting.scale(sum, squares)
-	for i := range sample {
+		return sum
+	})
+	for i, sample := 0, s.sample; i < len(sample); i++ {
 		sample[i].value *= scale
 	}
+	l.gatherExtras(in, s, mode)
+}
 
+// weigh multiplies each value by its bucket's factor, and returns the sum of squares.
+func (l *Learner) weigh(s *Scratch, count bool) (squares float32) {
+	var unseen, familiarity uint64
+	slots, factors, sample := l.slots, l.factors, s.sample
+	for i := range sample {
+		slot := &slots[sample[i].at]
+		df := slot.df
+		if count {
+			slot.df++
+		}
+		value := float32(sample[i].value * factors.of(df))
+		sample[i].value = value
+		squares += float32(value * value)
+		unseen += (uint64(df) - 1) >> 63
+		familiarity += uint64(df)
+	}
+	s.seen, s.familiarity = len(sample)-int(unseen), familiarity
+	return squares
+}
+
+// gatherExtras puts all that is not a hashed feature after those.
+func (l *Learner) gatherExtras(in *Input, s *Scratch, mode access) {
+	s.sample = s.sample[:len(in.Features)]
 	if len(in.Numbers) > 0 {
-		l.gatherNumbers(in, s, claim)
+		l.gatherNumbers(in, s, mode)
 	}
 	s.shared = len(s.sample)
 	if in.User != 0 && l.users.has(in.User) {
-		l.gatherUser(in, s, claim)
+		l.gatherUser(in, s, mode)
 	}
 	s.hashed = len(s.sample)
 	if len(in.Dense) > 0 {
@@ -98,18 +116,15 @@ func (l *Learner) gather(in *Input, s *Scratch, claim bool) {
 	s.sample = append(s.sample, entry{l.bias(), l.recipe.biasValue})
 }
 
-func (l *Learner) place(bucket uint32, claim bool) uint32 {
-	if claim {
-		return l.claim(bucket)
+func (l *Learner) place(bucket uint32, mode access) uint32 {
+	if mode == reading {
+		return l.find(bucket)
 	}
-	return l.find(bucket)
+	return l.claim(bucket)
 }
 
-// count adds a gathered document to the document counts.
-func (l *Learner) count(in *Input, s *Scratch) {
-	for _, e := range s.sample[:len(in.Features)] {
-		l.slots[e.at].df++
-	}
+// countDocument brings the totals in line with the counts that gather has raised.
+func (l *Learner) countDocument(in *Input, s *Scratch) {
 	l.filled += uint64(len(in.Features) - s.seen)
 	l.occurrences += uint64(len(in.Features))
 	if l.documents++; l.documents == maxDocuments {
@@ -140,7 +155,11 @@ func (l *Learner) evidence(in *Input, s *Scratch) float64 {
 	// A document no more familiar than random buckets gives no evidence.
 	if float64(s.familiarity)*float64(l.buckets) > 2*features*float64(l.occurrences) {
 		fill := float64(l.filled) / float64(l.buckets+1)
-		known = max(1, (float64(s.seen)-float64(features*fill))/(1-fill))
+		known = clamp((float64(s.seen)-float64(features*fill))/(1-fill), min(3, float64(s.seen)), features)
+	}
+	// A stray prefix or full stop among unknown words is no evidence either.
+	if known < 3 && 8*known < features {
+		known = 0
 	}
 	for _, n := range in.Numbers {
 		if n.Field < len(l.numbers) {
@@ -154,7 +173,10 @@ func (l *Learner) evidence(in *Input, s *Scratch) float64 {
 			known++
 		}
 	}
-	return min(1, known/max(all, 1))
+	if known == 0 {
+		return 0
+	}
+	return clamp(known/all, 0, 1)
 }
 
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

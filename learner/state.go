@@ -37,7 +37,7 @@ func (l *Learner) Transfer(c *codec.Codec) {
 	c.Check(max(l.surprise.rightLead.count, l.surprise.wrongLead.count) <= leadMemory, "a count is out of range")
 	if c.Reading() && c.OK() {
 		l.stride, l.recipe = l.strideFor(len(l.labels)), recipeFor(l.config, len(l.labels))
-		l.resize(l.mask+1, 1+len(l.dense.means))
+		l.addFixed(len(l.dense.means))
 		l.factors.build(l.config.Weighting, l.documents)
 	}
 	l.transferWeights(c)
@@ -80,8 +80,10 @@ func (u *userSet) transfer(c *codec.Codec) {
 }
 
 func (k *calibration) transfer(c *codec.Codec) {
-	c.Float64(&k.scale, &k.shift, &k.scaleCurvature, &k.shiftCurvature)
-	c.Check(k.scale >= leastScale && k.scale <= mostScale && math.Abs(k.shift) <= 10 && min(k.scaleCurvature, k.shiftCurvature) > -1, "the calibration is out of range")
+	for _, p := range []*parameter{&k.scale, &k.bend, &k.lowScale, &k.shift} {
+		c.Float64(&p.value, &p.curvature)
+		c.Check(p.curvature >= 0 && math.Abs(p.value) <= mostScale && (p == &k.shift || p.value >= leastScale), "the calibration is out of range")
+	}
 }
 
 func (m *monitor) transfer(c *codec.Codec) {
@@ -123,7 +125,7 @@ func (l *Learner) transferWeights(c *codec.Codec) {
 		if size := l.sizeFor(l.used + 1); size > l.mask+1 {
 			size = l.sizeFor(min(used, 64*l.used))
 			if c.Claim(int(size-l.mask) * slotBytes) {
-				l.resize(size, len(l.fixed()))
+				l.resize(size)
 			}
 		}
 		if c.OK() {

@@ -41,13 +41,13 @@ func (a *average) add(value float64) {
 func (s *surprise) high() bool { return s.excess > surpriseAlarm }
 func (s *surprise) calm() bool { return s.excess < surpriseAlarm/2 }
 
-func (s *surprise) observe(v Verdict, truth int, lead float64) {
-	excess, usual := v.Probabilities[v.Best], &s.wrongLead
+func (s *surprise) observe(v *Verdict, truth int) {
+	excess, usual := v.Probability(v.Best), &s.wrongLead
 	if v.Best == truth {
 		excess, usual = excess-1, &s.rightLead
 	}
 	if s.calm() {
-		usual.add(lead)
+		usual.add(v.lead)
 	}
 	s.excess += float64((excess - s.excess) * (1 / surpriseMemory))
 }
@@ -78,11 +78,11 @@ type doubt struct {
 
 // weighDoubt updates the case against the predicted label, and reports whether
 // that made the learner unlearn.
-func (l *Learner) weighDoubt(v Verdict, truth int, lead float64) bool {
+func (l *Learner) weighDoubt(v *Verdict, truth int) bool {
 	predicted, s := &l.labels[v.Best], &l.surprise
 	d, wrong := &predicted.doubt, v.Best != truth
 	if d.errors <= 0 {
-		sure := 2*lead > s.rightLead.mean+s.wrongLead.mean && v.Probabilities[v.Best] > 0.8
+		sure := 2*v.lead > s.rightLead.mean+s.wrongLead.mean && v.Probability(v.Best) > 0.8
 		switch {
 		case wrong && sure && !l.young([]int{truth}):
 			d.evidence++

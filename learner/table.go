@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math/bits"
 	"unsafe"
+
+	"github.com/sluice/sluice/document"
 )
 
 // A slot holds all that one bucket needs, in a quarter of a cache line.
@@ -56,10 +58,45 @@ func (t *table) find(bucket uint32) uint32 {
 // claim is find for a bucket that is about to be written. Call reserve first.
 func (t *table) claim(bucket uint32) uint32 {
 	at := t.find(bucket)
-	s := &t.slots[at]
-	t.used += int(^s.key >> 31)
-	s.key |= inUse | bucket
+	t.used += t.slots[at].occupy(bucket)
 	return at
+}
+
+// locate sets each entry to a feature's value and the place that find gives.
+func (t *table) locate(entries []entry, features []document.Feature) {
+	entries = entries[:len(features)]
+	if t.direct() {
+		for i, f := range features {
+			entries[i] = entry{f.Bucket, f.Value}
+		}
+		return
+	}
+	local := *t // a copy stays in registers
+	for i, f := range features {
+		entries[i] = entry{local.find(f.Bucket), f.Value}
+	}
+}
+
+// claimAll is locate for buckets that are about to be written.
+func (t *table) claimAll(entries []entry, features []document.Feature) {
+	entries = entries[:len(features)]
+	slots, direct, used := t.slots, t.direct(), 0
+	for i, f := range features {
+		at := f.Bucket
+		if !direct {
+			at = t.find(at)
+		}
+		entries[i] = entry{at, f.Value}
+		used += slots[at].occupy(f.Bucket)
+	}
+	t.used += used
+}
+
+// occupy gives a slot to a bucket, and returns 1 if it was empty.
+func (s *slot) occupy(bucket uint32) int {
+	empty := int(^s.key >> 31)
+	s.key |= inUse | bucket
+	return empty
 }
 
 // sizeFor returns how many hashed slots hold n buckets with short searches.
@@ -74,13 +111,20 @@ func (t *table) sizeFor(n int) uint32 {
 // reserve makes room for n more buckets, so that places stay valid meanwhile.
 func (t *table) reserve(n int) {
 	if size := t.sizeFor(t.used + n); size != t.mask+1 {
-		t.resize(size, len(t.fixed()))
+		t.resize(size)
 	}
 }
 
-func (t *table) resize(size uint32, fixed int) {
+// addFixed appends fixed slots, and moves no other.
+func (t *table) addFixed(n int) {
+	old := t.slots
+	t.slots = allocate[slot](len(old) + n)
+	copy(t.slots, old)
+}
+
+func (t *table) resize(size uint32) {
 	old, oldFixed := t.slots[:t.bias()], t.fixed()
-	t.slots, t.mask = allocate[slot](int(size)+fixed), size-1
+	t.slots, t.mask = allocate[slot](int(size)+len(oldFixed)), size-1
 	copy(t.fixed(), oldFixed)
 	for _, s := range old {
 		if s.key != 0 {

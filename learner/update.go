@@ -12,11 +12,11 @@ const maxRepeats = 64
 
 // train learns from a gathered and scored sample. A heavy example is learned as
 // several light ones: one long step would overshoot, and then be damped anyway.
-func (l *Learner) train(in *Input, s *Scratch, labels []int, weight float32) {
-	repeats := int(max(1, min(math.Ceil(float64(weight)), maxRepeats)))
+func (l *Learner) train(s *Scratch, labels []int, weight float32) {
+	repeats := int(clamp(math.Ceil(float64(weight)), 1, maxRepeats))
 	for i := range repeats {
 		if i > 0 {
-			l.logits(in, s)
+			l.logits(s)
 		}
 		if !l.update(s, labels, weight/float32(repeats)) {
 			return
@@ -48,7 +48,7 @@ func (l *Learner) update(s *Scratch, labels []int, weight float32) bool {
 // softmaxGradient lists the labels whose gradient is worth a step. The default
 // learner scores the right label down first, so that it must win by a margin.
 func (l *Learner) softmaxGradient(s *Scratch, right int) {
-	least := 1e-4
+	least := float32(1e-4)
 	if l.config.Algorithm == Logistic {
 		least = leastGradient
 		s.logits[right] -= l.recipe.margin
@@ -56,13 +56,15 @@ func (l *Learner) softmaxGradient(s *Scratch, right int) {
 			l.rehearsal.addShares(s.logits)
 		}
 	}
-	p := &l.spare.probabilities
-	*p = resized(*p, len(s.logits))
-	softmax(*p, s.logits, s.logits[argmax(s.logits)], 1)
-	(*p)[right]--
-	for k, excess := range *p {
-		if math.Abs(excess) >= least {
-			s.steps = append(s.steps, step{uint32(k), float32(-excess)})
+	var unit float64
+	s.chances, unit = softmax(s.chances, s.logits, 1)
+	if missing := float32(1 - float64(float64(s.chances[right])*unit)); missing >= least {
+		s.steps = append(s.steps, step{uint32(right), missing})
+		s.chances[right] = 0
+		for k, chance := range s.chances {
+			if excess := chance * float32(unit); excess >= least {
+				s.steps = append(s.steps, step{uint32(k), -excess})
+			}
 		}
 	}
 }
@@ -87,7 +89,7 @@ func (l *Learner) eachLabelGradient(s *Scratch, labels []int) {
 		}
 		var size float32
 		if l.config.Algorithm != SVM {
-			size = float32(sigmoid(float64(l.recipe.margin - float32(side*logit))))
+			size = sigmoid(l.recipe.margin - float32(side*logit))
 		} else if 2*side*logit < hingeMargin {
 			size = 1
 		}
@@ -106,13 +108,33 @@ func (l *Learner) adaptiveStep(s *Scratch, weight float32) {
 	}
 	squares = float32(squares * float32(weight*weight))
 	rate := float32(l.recipe.rate/l.shrink) * weight
-	for _, e := range s.sample {
-		slot := &l.slots[e.at]
-		slot.squares += float32(squares * float32(e.value*e.value))
-		if e.value != 0 {
-			l.add(slot, s.steps, float32(rate*e.value)/portable.Sqrt(slot.squares+l.recipe.firstSquares))
+	slots, first := l.slots, l.recipe.firstSquares
+	if l.stride == 0 {
+		rate *= pairStep(s.steps)
+		for _, e := range s.sample {
+			slot := &slots[e.at]
+			slot.ref = plus(slot.ref, slot.adapt(e.value, squares, first), rate)
+		}
+		return
+	}
+	// The rates come first, so that their slow divisions overlap.
+	s.rates = resized(s.rates, len(s.sample))
+	for i, e := range s.sample {
+		s.rates[i] = rate * slots[e.at].adapt(e.value, squares, first)
+	}
+	for i, e := range s.sample {
+		if slot := &slots[e.at]; slot.class() == denseClass {
+			addDense(l.arena.at(slot.ref, l.stride), s.steps, s.rates[i])
+		} else if e.value != 0 {
+			l.add(slot, s.steps, s.rates[i])
 		}
 	}
+}
+
+// adapt adds a gradient to a slot's history, and returns the value as damped by it.
+func (s *slot) adapt(value, squares, first float32) float32 {
+	s.squares += float32(squares * float32(value*value))
+	return value / portable.Sqrt(s.squares+first)
 }
 
 func (l *Learner) plainStep(s *Scratch, weight float32) {
@@ -137,4 +159,4 @@ func (l *Learner) plainStep(s *Scratch, weight float32) {
 }
 
 // bounded limits a step so that no stream, however long, overflows a weight.
-func bounded(size float32) float32 { return max(-1e6, min(size, 1e6)) }
+func bounded(size float32) float32 { return clamp(size, -1e6, 1e6) }

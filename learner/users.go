@@ -38,13 +38,13 @@ func (u *userSet) add(user uint64) {
 
 // gatherUser repeats the features in the user's own hash space, and adds a bias
 // for that user (Weinberger et al., 2009).
-func (l *Learner) gatherUser(in *Input, s *Scratch, claim bool) {
+func (l *Learner) gatherUser(in *Input, s *Scratch, mode access) {
 	personal := func(bucket uint32, value float32) {
 		hash := portable.Mix(in.User + uint64(bucket))
 		if hash>>63 != 0 {
 			value = -value
 		}
-		s.sample = append(s.sample, entry{l.place(uint32(hash)&(l.buckets-1), claim), value})
+		s.sample = append(s.sample, entry{l.place(uint32(hash)&(l.buckets-1), mode), value})
 	}
 	for i, e := range s.sample[:s.shared] {
 		if i < len(in.Features) {

@@ -74,19 +74,19 @@ func (w Weighting) Normalize(features []document.Feature) {
 		sum += math.Abs(value)
 		squares += float64(value * value)
 	}
-	scale := w.scale(float32(sum), float32(squares))
+	scale := w.scale(float32(squares), func() float32 { return float32(sum) })
 	for i := range features {
 		features[i].Value *= scale
 	}
 }
 
-// scale returns what normalises a vector with these sums of magnitudes and squares.
-func (w Weighting) scale(sum, squares float32) float32 {
+// scale returns what normalises a vector with these sums of squares and magnitudes.
+func (w Weighting) scale(squares float32, magnitudes func() float32) float32 {
 	switch {
 	case squares < 1e-30 || w.Norm == NoNorm:
 		return 1
 	case w.Norm == L1Norm:
-		return 1 / sum
+		return 1 / magnitudes()
 	}
 	return 1 / portable.Sqrt(squares)
 }

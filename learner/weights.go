@@ -113,11 +113,7 @@ func (w *weights) weight(s *slot, label int) float32 {
 // add moves a slot's weights by rate times each step.
 func (w *weights) add(s *slot, steps []step, rate float32) {
 	if w.stride == 0 {
-		for _, st := range steps {
-			if st.label == 1 {
-				s.ref = plus(s.ref, st.size, rate)
-			}
-		}
+		s.ref = plus(s.ref, pairStep(steps), rate)
 		return
 	}
 	for s.class() != denseClass {
@@ -129,7 +125,20 @@ func (w *weights) add(s *slot, steps []step, rate float32) {
 		}
 		w.widen(s, w.classFor(w.words(s.class())/2+1))
 	}
-	row := w.arena.at(s.ref, w.stride)
+	addDense(w.arena.at(s.ref, w.stride), steps, rate)
+}
+
+// pairStep returns the step of the weight that two labels share: the second's.
+func pairStep(steps []step) float32 {
+	for _, st := range steps {
+		if st.label == 1 {
+			return st.size
+		}
+	}
+	return 0
+}
+
+func addDense(row []uint32, steps []step, rate float32) {
 	for _, st := range steps {
 		row[st.label] = plus(row[st.label], st.size, rate)
 	}

@@ -22,7 +22,7 @@ type reasons struct {
 	numbers  []document.Field
 }
 
-func (m *Model) reasons(doc *document.Document, s *scorer, v learner.Verdict) *reasons {
+func (m *Model) reasons(doc *document.Document, s *scorer, v *learner.Verdict) *reasons {
 	r := &reasons{Reasons: m.learner.Explain(&s.input, &s.learner, v), features: s.input.Features}
 	for _, f := range doc.Fields {
 		if _, known := m.inputs.places[field{f.Name, f.Kind}]; known && f.Kind == document.KindNumber {

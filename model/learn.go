@@ -99,7 +99,11 @@ func (m *Model) applyTurn(b *Batch, i int, opts *ApplyOptions, receipt *document
 	if i > 0 {
 		start = b.ends[i-1]
 	}
+	m.learner.Prefetch(b.features[start:b.ends[i]])
 	for work := 0; i < len(b.examples) && work < turnFeatures; i++ {
+		if i+1 < len(b.ends) {
+			m.learner.Prefetch(b.features[b.ends[i]:b.ends[i+1]])
+		}
 		var prediction *document.Prediction
 		if opts.Predict {
 			prediction = &receipt.Predictions[i]

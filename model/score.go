@@ -64,7 +64,11 @@ func (m *Model) scoreTurn(predictions []document.Prediction, docs []document.Doc
 	m.turn.RLock()
 	defer m.turn.RUnlock()
 	start := 0
+	m.learner.Prefetch(s.features[:s.ends[0]])
 	for i, end := range s.ends {
+		if i+1 < len(s.ends) {
+			m.learner.Prefetch(s.features[end:s.ends[i+1]])
+		}
 		p, doc := &predictions[i], &docs[i]
 		s.input.Features, start = s.features[start:end], end
 		if p.Err == nil {
@@ -86,19 +90,19 @@ func (m *Model) scoreTurn(predictions []document.Prediction, docs []document.Doc
 	return all
 }
 
-func (m *Model) answer(p *document.Prediction, v learner.Verdict, top int) {
+func (m *Model) answer(p *document.Prediction, v *learner.Verdict, top int) {
 	p.Evidence, p.Unsure = v.Evidence, true
 	if v.Best < 0 {
 		return
 	}
-	p.Label, p.Probability = m.labels.list[v.Best].name, v.Probabilities[v.Best]
-	p.Unsure = len(v.Probabilities) < 2 || v.Evidence == 0 || p.Probability < m.thresholdOf(v.Best)
+	p.Label, p.Probability = m.labels.list[v.Best].name, v.Probability(v.Best)
+	p.Unsure = v.Labels() < 2 || v.Evidence == 0 || p.Probability < m.thresholdOf(v.Best)
 	if top > 0 {
-		p.Scores = m.likeliest(v, top, func(int) bool { return true })
+		p.Scores = m.likeliest(v, top, min(2*min(top, v.Labels()), v.Labels()), func(int) bool { return true })
 	}
 	if m.settings.Learner.MultiLabel {
-		applies := func(k int) bool { return v.Probabilities[k] >= m.thresholdOf(k) }
-		for _, score := range m.likeliest(v, len(v.Probabilities), applies) {
+		applies := func(k int) bool { return v.Probability(k) >= m.thresholdOf(k) }
+		for _, score := range m.likeliest(v, v.Labels(), 2, applies) {
 			p.Labels = append(p.Labels, score.Label)
 		}
 	}
@@ -118,9 +122,10 @@ func (m *Model) sharedThreshold() float64 {
 	return m.threshold
 }
 
-// likeliest returns the top labels among those wanted, best first.
-func (m *Model) likeliest(v learner.Verdict, top int, wanted func(k int) bool) []document.LabelScore {
-	top = min(top, len(v.Probabilities))
+// likeliest returns the top labels among those wanted, best first. room is how
+// many it expects to handle.
+func (m *Model) likeliest(v *learner.Verdict, top, room int, wanted func(k int) bool) []document.LabelScore {
+	top = min(top, v.Labels())
 	var scores []document.LabelScore
 	floor := -1.0
 	trim := func() {
@@ -131,17 +136,17 @@ func (m *Model) likeliest(v learner.Verdict, top int, wanted func(k int) bool) [
 	}
 	// The best guess goes first, so that it stays first in a tie.
 	consider := func(k int) {
-		if v.Probabilities[k] > floor && wanted(k) {
+		if v.Probability(k) > floor && wanted(k) {
 			if scores == nil {
-				scores = make([]document.LabelScore, 0, min(2*top, len(v.Probabilities), 16))
+				scores = make([]document.LabelScore, 0, room)
 			}
-			if scores = append(scores, document.LabelScore{Label: m.labels.list[k].name, Probability: v.Probabilities[k]}); len(scores) == 2*top {
+			if scores = append(scores, document.LabelScore{Label: m.labels.list[k].name, Probability: v.Probability(k)}); len(scores) == 2*top {
 				trim()
 			}
 		}
 	}
 	consider(v.Best)
-	for k := range v.Probabilities {
+	for k := range v.Labels() {
 		if k != v.Best {
 			consider(k)
 		}
