@@ -186,7 +186,7 @@ func (v *vector) balance() {
 
 func squaredLength(features []document.Feature) (sum float64) {
 	for _, f := range features {
-		sum += float64(f.Value) * float64(f.Value) // exact, so fusing changes nothing
+		sum += float64(float64(f.Value) * float64(f.Value))
 	}
 	return sum
 }

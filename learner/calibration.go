@@ -37,7 +37,7 @@ func newCalibration() calibration {
 
 // sharpness returns what to multiply logits by when the best has this lead.
 func (c *calibration) sharpness(lead float64) float64 {
-	return c.scale.value * c.damping(pivot) / c.damping(lead)
+	return float64(c.scale.value * c.damping(pivot) / c.damping(lead))
 }
 
 func (c *calibration) damping(lead float64) float64 { return 1 + float64(c.bend.value*lead) }

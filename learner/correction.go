@@ -86,7 +86,7 @@ func (l *Learner) shortfalls(s *Scratch, labels []int, odds float64) {
 			}
 			// Leads are counted from the logit of even odds.
 			even := c.logitFor(0)
-			move(k, side*(float64(logit)-even), side*(c.logitFor(side*odds)-even), side)
+			move(k, float64(side*(float64(logit)-even)), float64(side*(c.logitFor(float64(side*odds))-even)), side)
 		}
 	case len(l.labels) > 1:
 		right, own := labels[0], s.logits[labels[0]]

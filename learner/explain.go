@@ -39,7 +39,7 @@ func (l *Learner) Explain(in *Input, s *Scratch, v *Verdict) Reasons {
 				own -= float64(value) / float64(len(values))
 			}
 		}
-		return own * v.sharpness
+		return float64(own * v.sharpness)
 	}
 	if r.Logit = relative(s.logits); l.config.MultiLabel {
 		r.Logit = l.calibration.odds(s.logits[v.Best])
@@ -48,7 +48,7 @@ func (l *Learner) Explain(in *Input, s *Scratch, v *Verdict) Reasons {
 	weights := make([]float32, max(2, len(l.labels)))
 	for i, e := range s.sample[:len(s.sample)-1] {
 		l.spreadWeights(weights, &l.slots[e.at], s)
-		part := relative(weights[:len(l.labels)]) * float64(e.value)
+		part := float64(relative(weights[:len(l.labels)]) * float64(e.value))
 		r.Bias -= part
 		switch {
 		case i >= s.hashed:

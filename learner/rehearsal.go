@@ -60,7 +60,7 @@ func (r *rehearsal) observe(labels []int, known bool) {
 	// only what users care to report. It counts half.
 	weight := r.unit.usual
 	if known && r.skewed() {
-		weight /= 2
+		weight = float64(weight / 2)
 	}
 	s.usual += weight
 	s.recent += r.unit.recent
@@ -147,10 +147,10 @@ func (l *Learner) replay(from *shelf) {
 	r.train(&from.share)
 	l.Prefetch(r.input.Features)
 	l.gather(&r.input, s, writing)
-	if r.skewed() || l.surprise.high() {
-		// To balance new examples it must act as a new one, so its own share of each
-		// bucket is left out. Its rare features know it by heart: with them it would
-		// have nothing to teach, and the common ones would go to the label arriving.
+	if r.skewed() || l.surprise.high() || len(r.input.Dense) > 0 {
+		// Its rare features know it by heart, which would leave it nothing to teach
+		// the common ones, that a burst is pulling away, or the dense ones. Without
+		// its own share of each bucket, it acts as a new example.
 		for i, e := range s.sample[:len(r.input.Features)] {
 			s.sample[i].value = float32(e.value * (1 - 1/float32(max(1, l.slots[e.at].df))))
 		}

@@ -56,7 +56,7 @@ func (m *Model) explain(doc *document.Document, r *reasons) *document.Explanatio
 		list[at].Value += value
 	}
 	for _, t := range m.featurizer.Terms(doc) {
-		add(document.Contribution{Term: written(doc, t), Field: t.Field, Start: t.Start, End: t.End}, perUnit[t.Bucket]*float64(t.Value))
+		add(document.Contribution{Term: written(doc, t), Field: t.Field, Start: t.Start, End: t.End}, float64(perUnit[t.Bucket]*float64(t.Value)))
 	}
 	for i, f := range r.numbers {
 		add(document.Contribution{Term: strconv.FormatFloat(f.Number, 'g', -1, 64), Field: f.Name}, r.Numbers[i])

@@ -27,9 +27,9 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "b4e2fd8bab229702"},
-		{"forty labels", 40, func(*model.Settings) {}, "0a4ea20273d0ebb5"},
-		{"multi-label", 5, multiLabel, "ff94cf8fe0ac27d0"},
+		{"two labels", 2, func(*model.Settings) {}, "902dda051c62fee9"},
+		{"forty labels", 40, func(*model.Settings) {}, "4ed8c8e0c64d294d"},
+		{"multi-label", 5, multiLabel, "922a22c29b6ad50a"},
 		{"sgd", 3, algorithm(learner.SGD), "fc2523ce7aeafb6a"},
 		{"svm", 3, algorithm(learner.SVM), "4d99db43d6acda47"},
 		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "29c270203cfc281f"},

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/sluice/sluice/bench/internal/lab"
+	"github.com/sluice/sluice/document"
+)
+
+//go:embed batch_auc.py
+var batchAUC string
+
+// imbalance thins one label out to one example in a hundred.
+func (b *bench) imbalance(ctx context.Context) error {
+	lab.Table("AUC on a 1:99 stream", "set", "rare examples", "Sluice", "batch logistic regression")
+	for _, name := range []string{"sms", "imdb", "agnews"} {
+		s := b.set(name)
+		labels := labelsOf(s.train)
+		rareOrNot := func(_ int, e *document.Example) { e.Labels = []string{fmt.Sprint(e.Labels[0] == labels[len(labels)-1])} }
+		rare, common := split(changed(s.train, rareOrNot), "true")
+		rare = rare[:len(common)/99]
+		train, test := shuffled(append(common, rare...), 1), changed(s.test, rareOrNot)
+
+		path := b.Path("imbalance.json")
+		if err := lab.WriteFile(path, func(w *bufio.Writer) error { return json.NewEncoder(w).Encode([]examples{train, test}) }); err != nil {
+			return err
+		}
+		batch, _, err := lab.Output(ctx, *python, "-c", batchAUC, path)
+		if err != nil {
+			return err
+		}
+		r := report(test, predict(trained(train), test, 2), false)
+		lab.Row(name, fmt.Sprint(len(rare)), fmt.Sprintf("%.4f", *r.AUC), strings.TrimSpace(string(batch)))
+	}
+	return nil
+}

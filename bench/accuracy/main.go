@@ -1,0 +1,36 @@
+// Accuracy prints how well the default learner does: in one pass through a
+// running server, and on the awkward streams of real use.
+package main
+
+import (
+	"context"
+	"flag"
+
+	"github.com/sluice/sluice/bench/internal/lab"
+)
+
+var (
+	sections = lab.Choose("sections", "sections", "one-pass", "order", "small", "feedback", "drift", "corrections", "multi-label", "users", "imbalance")
+	validate = flag.Bool("validate", false, "test on the last quarter of each train set; use this to choose settings")
+	python   = flag.String("python", "python3", "a Python `program` that has scikit-learn, for the imbalance section")
+)
+
+func main() { lab.Main(run) }
+
+func run(ctx context.Context, l *lab.Lab) error {
+	b := &bench{Lab: l, sets: map[string]set{}}
+	for _, section := range []struct {
+		name string
+		run  func(context.Context) error
+	}{
+		{"one-pass", b.onePass}, {"order", b.order}, {"small", b.small}, {"feedback", b.feedback}, {"drift", b.drift},
+		{"corrections", b.corrections}, {"multi-label", b.multiLabel}, {"users", b.users}, {"imbalance", b.imbalance},
+	} {
+		if sections.Has(section.name) {
+			if err := section.run(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
