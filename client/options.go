@@ -69,7 +69,7 @@ func (c *config) dial(address string, replicated bool) (*grpc.ClientConn, error)
 		grpc.WithStaticStreamWindowSize(4 << 20),
 		grpc.WithStaticConnWindowSize(16 << 20),
 		grpc.WithWriteBufferSize(2 * partBytes),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 20 * time.Second}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: shortestPause, Multiplier: 1.6, Jitter: 0.2, MaxDelay: longestPause},
 			MinConnectTimeout: 5 * time.Second,

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -46,6 +47,10 @@ func shareMemory(l *store.Limits, o *server.Options) {
 		o.Logger.Info("lowered --max-request-bytes to fit --max-memory", "max_request_bytes", most)
 	}
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/16))
+	// Most of the heap is weights, which hold no pointers, so collecting is cheap.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 }
 
 // A limitFlag is a number within a range.
