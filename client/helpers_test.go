@@ -90,7 +90,7 @@ func listen(st *store.Store, address string) (*node, error) {
 	}
 	n := &node{listener.Addr().String(), server.New(st, server.Options{})}
 	go func() { _ = n.server.Serve(listener) }()
-	return n, st.WaitReady(context.Background())
+	return n, n.server.WaitReady(context.Background())
 }
 
 // stop cuts off all calls at once.

@@ -31,11 +31,9 @@ const (
 
 var roleNames = map[role]string{roleScore: "score", roleLearn: "learn", roleAdmin: "admin"}
 
-const healthCheckMethod = grpc_health_v1.Health_Check_FullMethodName
-
 // rpcRoles has the least role for each RPC. One that is missing is refused to all.
 var rpcRoles = map[string]role{
-	healthCheckMethod:                          rolePublic,
+	grpc_health_v1.Health_Check_FullMethodName: rolePublic,
 	grpc_health_v1.Health_List_FullMethodName:  rolePublic,
 	grpc_health_v1.Health_Watch_FullMethodName: roleScore, // a stranger may not hold a stream open
 

@@ -25,6 +25,7 @@ type call struct {
 	caller  caller
 	method  string
 	account *account
+	counted bool // against MaxStreams
 	// model is the last that a stream has named.
 	model atomic.Pointer[string]
 	end   context.CancelCauseFunc
@@ -40,8 +41,8 @@ func (s *Server) begin(ctx context.Context) (*call, error) {
 	if p, ok := peer.FromContext(ctx); ok {
 		c.account = accountOf(p.LocalAddr)
 	}
-	// Probes must get through to a server that is merely full.
-	if s.calls.count.Add(1) > int64(s.options.MaxStreams) && c.method != healthCheckMethod {
+	// Probes get through to a full server, and strangers cannot fill it with probes.
+	if c.counted = rpcRoles[c.method] != rolePublic; c.counted && s.calls.count.Add(1) > int64(s.options.MaxStreams) {
 		s.calls.count.Add(-1)
 		return nil, document.Errorf(document.Limit, "the server has %d calls open, its --max-streams; close some, or share streams", s.options.MaxStreams)
 	}
@@ -52,7 +53,9 @@ func (s *Server) begin(ctx context.Context) (*call, error) {
 func (c *call) finish() {
 	c.account.charge(-callBytes)
 	c.account.consumed(0)
-	c.server.calls.count.Add(-1)
+	if c.counted {
+		c.server.calls.count.Add(-1)
+	}
 }
 
 func (s *Server) unary(ctx context.Context, handler grpc.MethodHandler, service any, read func(any) error) (any, error) {
@@ -70,7 +73,7 @@ func (s *Server) unary(ctx context.Context, handler grpc.MethodHandler, service 
 		if held, err = c.read(read, m.(proto.Message)); err != nil {
 			return err
 		}
-		return held.awaitTurn(ctx, explainWork) // the text tools list terms too
+		return held.awaitWork(ctx, held.work(explainWork)) // the text tools list terms too
 	}, nil)
 	if err != nil {
 		return nil, err

@@ -115,7 +115,7 @@ func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *reque
 	r.reserve(elements * elementBytes)
 	// The store bounds ordinary batches itself, and a stalled journal must not hold
 	// the turns in which they are scored.
-	if work := int64(longest * hashWork); s.memory.queueFor(work) == &s.memory.largeWork {
+	if work := int64(longest * hashWork); s.memory.isLarge(work) {
 		if err := r.awaitWork(ctx, work); err != nil {
 			return nil, nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"strings"
 	"sync"
@@ -19,7 +20,6 @@ import (
 	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/internal/store"
-	"github.com/sluice/sluice/internal/wire"
 )
 
 // A fixture is a server in this process, on real ports and a real folder.
@@ -57,7 +57,7 @@ func startFixture(t testing.TB, options Options, limits store.Limits) *fixture {
 // dial connects with gRPC's own codec, as a stranger's generated stubs would.
 func (f *fixture) dial(options ...grpc.DialOption) *grpc.ClientConn {
 	options = append([]grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxBytes)),
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 	}, options...)
 	conn, err := grpc.NewClient(f.addr, options...)
 	noError(f.t, err)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -105,6 +106,26 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 	for name, abuse := range map[string]func(*testing.T, *fixture){
 		"the largest requests": func(_ *testing.T, f *fixture) {
 			flood(f, 12, 2, score, &sluicev1.ScoreRequest{Model: "m", Documents: []*sluicev1.Document{protoText(strings.Repeat("x", 63<<20))}})
+		},
+		"the largest requests over HTTP": func(t *testing.T, f *fixture) {
+			doc := `{"text": "` + strings.Repeat("some words ", 10_000) + `"}`
+			var all sync.WaitGroup
+			for size, want := range map[int]int{15 << 20: http.StatusOK, 60 << 20: http.StatusRequestEntityTooLarge} {
+				body := `{"documents": [` + strings.Repeat(doc+",", size/len(doc)) + doc + `]}`
+				for range 12 {
+					all.Go(func() {
+						request, _ := http.NewRequest(http.MethodPost, "http://"+f.web+"/v1/models/m:score", strings.NewReader(body))
+						request.Header.Set("Expect", "100-continue")
+						response, err := (&http.Transport{ExpectContinueTimeout: time.Minute}).RoundTrip(request)
+						if err != nil {
+							t.Error(err)
+						} else if _ = response.Body.Close(); response.StatusCode != want {
+							t.Errorf("%d bytes: %s", size, response.Status)
+						}
+					})
+				}
+			}
+			all.Wait()
 		},
 		"huge texts to score": func(_ *testing.T, f *fixture) {
 			flood(f, 32, 2, score, &sluicev1.ScoreRequest{Model: "m", Documents: []*sluicev1.Document{largest}})
@@ -207,7 +228,7 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 			server := sluicetest.New(t)
 			server.Env = []string{fmt.Sprint("GOMEMLIMIT=", memoryCap)}
 			server.Restart()
-			f := &fixture{t: t, addr: server.Addr, owner: server.Client()}
+			f := &fixture{t: t, addr: server.Addr, web: server.HTTP, owner: server.Client()}
 			f.teach("m")
 
 			// A bystander must be served throughout, with no second tries.

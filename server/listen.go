@@ -73,11 +73,13 @@ func (s *Server) ServeWeb(listener net.Listener) error {
 	keys := s.options.Credentials
 	bridge := s.newRPC(keys)
 	handler, err := newHTTPHandler(bridge, httpOptions{
-		Operations: s.operations(), MaxRequestBytes: s.limits.RequestBytes, AllowedHosts: s.options.AllowedHosts,
+		Operations: s.operations(), MaxRequestBytes: int(s.memory.largestBody()), AllowedHosts: s.options.AllowedHosts,
 		MaxElements: s.memory.mostElements, AnyHost: keys.authenticates(),
 		Admit: func(r *http.Request, method string) error {
-			_, err := keys.identify(rpcRoles[method], r.Header.Get("Authorization"), r.TLS)
-			return err
+			if _, err := keys.identify(rpcRoles[method], r.Header.Get("Authorization"), r.TLS); err != nil {
+				return err
+			}
+			return s.memory.awaitBody(r)
 		},
 	})
 	if err != nil {
@@ -86,7 +88,7 @@ func (s *Server) ServeWeb(listener net.Listener) error {
 	web := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: handshakeTimeout,
-		ReadTimeout:       5 * time.Minute,
+		ReadTimeout:       2 * time.Minute,
 		WriteTimeout:      10 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    maxHeaderBytes,

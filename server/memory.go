@@ -1,8 +1,10 @@
 package server
 
 import (
+	"context"
 	"log/slog"
 	"math"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +36,8 @@ type ledger struct {
 
 	// Ordinary batches have turns of their own, so they never queue behind huge ones.
 	batchWork, largeWork workQueue
+	// bodies has room for large HTTP bodies, which are copied many times on their way.
+	bodies workQueue
 
 	room, held atomic.Int64
 	shed       atomic.Uint64
@@ -49,7 +53,7 @@ func newLedger(memory int64, largestRequest int, log *slog.Logger) *ledger {
 	reserve := RequestReserve(memory)
 	l := &ledger{
 		memory: memory, reserve: reserve, largestRequest: int64(largestRequest), mostElements: int(reserve / 2 / elementBytes), log: log,
-		batchWork: newWorkQueue(reserve / 4), largeWork: newWorkQueue(reserve / 2),
+		batchWork: newWorkQueue(reserve / 4), largeWork: newWorkQueue(reserve / 2), bodies: newWorkQueue(memory / 24),
 		accounts: map[*account]struct{}{},
 	}
 	l.leaveToModels(0)
@@ -64,11 +68,31 @@ type workQueue struct {
 
 func newWorkQueue(size int64) workQueue { return workQueue{semaphore.NewWeighted(size), size} }
 
-func (l *ledger) queueFor(bytes int64) *workQueue {
-	if bytes > l.batchWork.size/4 {
+func (l *ledger) isLarge(work int64) bool { return work > l.batchWork.size/4 }
+
+func (l *ledger) queueFor(work int64) *workQueue {
+	if l.isLarge(work) {
 		return &l.largeWork
 	}
 	return &l.batchWork
+}
+
+func (l *ledger) largestBody() int64 { return min(l.largestRequest, l.bodies.size) }
+
+// awaitBody holds back a large HTTP request, unread, until there is room for it.
+func (l *ledger) awaitBody(r *http.Request) error {
+	size := r.ContentLength
+	if size < 0 {
+		size = l.largestBody()
+	}
+	if size <= uncountedBytes || size > l.largestBody() {
+		return nil // the second kind is refused unread
+	}
+	if err := l.bodies.Acquire(r.Context(), size); err != nil {
+		return err
+	}
+	context.AfterFunc(r.Context(), func() { l.bodies.Release(size) })
+	return nil
 }
 
 // leaveToModels sets the bound, given what the store holds. It is a third of what

@@ -28,6 +28,9 @@ const (
 	explainWork = 128
 )
 
+// trivialWork needs no turn.
+const trivialWork = smallBytes * hashWork
+
 // A request is a received message, with the memory that is held for it.
 type request struct {
 	call    *call
@@ -61,15 +64,15 @@ func (r *request) reserve(bytes int) {
 	}
 }
 
-// awaitTurn waits until there is memory for working on the request, which takes
-// perByte times its longest text. More at once would be no faster anyway.
-func (r *request) awaitTurn(ctx context.Context, perByte int) error {
-	return r.awaitWork(ctx, int64(min(len(r.frame.Data), r.call.server.limits.TextBytes)*perByte))
+// work is the memory for handling the longest text that the request can hold.
+func (r *request) work(perByte int) int64 {
+	return int64(min(len(r.frame.Data), r.call.server.limits.TextBytes)) * int64(perByte)
 }
 
-// awaitWork waits for a turn of at least so many bytes, in place of any smaller.
+// awaitWork waits for a turn with so many bytes of working memory, in place of
+// any smaller one. More work at once would be no faster anyway.
 func (r *request) awaitWork(ctx context.Context, bytes int64) error {
-	if bytes <= smallBytes*hashWork {
+	if bytes <= trivialWork {
 		return nil
 	}
 	queue := r.call.server.memory.queueFor(bytes)

@@ -48,7 +48,7 @@ func (s *Server) newRPC(keys *Credentials, options ...grpc.ServerOption) *grpc.S
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(16*streamWindow),
 		grpc.ConnectionTimeout(handshakeTimeout),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 20 * time.Second}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 20 * time.Second, MaxConnectionIdle: 10 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 4 * time.Second, PermitWithoutStream: true}),
 		// Outermost first, so that metrics and the log see refusals and panics.
 		grpc.ChainUnaryInterceptor(

@@ -94,10 +94,20 @@ func (s *Server) awaitScoring(ctx context.Context, r *request, m *wire.ScoreRequ
 			return err
 		}
 	}
+	work := r.work(hashWork)
 	if m.Explain {
-		return r.awaitTurn(ctx, explainWork)
+		work = r.work(explainWork)
 	}
-	return r.awaitTurn(ctx, hashWork)
+	if work <= trivialWork {
+		return nil
+	}
+	// Neither a model that is still loading nor a slow encoder may hold the turns
+	// of other models' batches.
+	target, err := s.store.Model(ctx, m.Model)
+	if err != nil || target.Settings().Embedding.Source != "" && !s.memory.isLarge(work) {
+		return err
+	}
+	return r.awaitWork(ctx, work)
 }
 
 // scoreRun appends the predictions for some of a request's documents to the response.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"time"
 
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -12,11 +13,7 @@ const watchInterval = 500 * time.Millisecond
 
 // watch follows the store and the credential files until Shutdown.
 func (s *Server) watch() {
-	go func() {
-		if s.store.WaitReady(s.draining) == nil {
-			s.refresh()
-		}
-	}()
+	go func() { _ = s.WaitReady(s.draining) }() // for its refresh
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -30,6 +27,12 @@ func (s *Server) watch() {
 			}
 		}
 	}
+}
+
+// WaitReady returns once recovery is over and the probes say so.
+func (s *Server) WaitReady(ctx context.Context) error {
+	defer s.refresh()
+	return s.store.WaitReady(ctx)
 }
 
 // refresh brings the health service and the memory bound up to date.

@@ -183,7 +183,7 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 		"tls", s.credentials.Cert != "", "tokens", s.credentials.Tokens != "", "max_memory", s.serverOptions.Memory)
 
 	recovered := make(chan error, 1)
-	go func() { recovered <- st.WaitReady(ctx) }()
+	go func() { recovered <- srv.WaitReady(ctx) }()
 	for {
 		select {
 		case err := <-recovered:

@@ -11,11 +11,8 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// The default bounds of one request or response.
-const (
-	MaxBytes = 64 << 20
-	MaxItems = 1 << 16
-)
+// MaxItems is the most items in a request that a server takes by default.
+const MaxItems = 1 << 16
 
 // ChunkBytes is the size of the pieces in which a model's file travels.
 const ChunkBytes = 60 << 10
