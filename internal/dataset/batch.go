@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -109,6 +110,7 @@ func (b *Batch) skipErrors() {
 	kept, bad := 0, b.Errors
 	for i := range b.Examples {
 		if len(bad) > 0 && bad[0].Index == i {
+			bad[0].Err = &document.Error{Code: bad[0].Err.Code, Reason: strings.TrimSuffix(bad[0].Err.Reason, ", or "+skipHint)}
 			b.skipped = append(b.skipped, b.rowError(bad[0]))
 			bad = bad[1:]
 			continue
