@@ -129,7 +129,7 @@ func (s *Store) trySettings(settings model.Settings) error {
 // Get describes MODEL or MODEL@NAME. The digest holds up learning while it reads
 // the whole model.
 func (s *Store) Get(ctx context.Context, reference string, withDigest bool) (Description, error) {
-	t, err := s.resolve(ctx, reference, 0)
+	t, err := s.resolveLatest(ctx, reference)
 	if err != nil {
 		return Description{}, err
 	}
@@ -160,12 +160,13 @@ func (sl *slot) describe(m *model.Model, revision uint64) Description {
 }
 
 // List describes every model, by name.
-func (s *Store) List(context.Context) ([]Description, error) {
+func (s *Store) List(ctx context.Context) ([]Description, error) {
 	if s.shared != nil {
 		if err := s.Ready(); err != nil {
 			return nil, err
 		}
 	}
+	s.catchUp(ctx, "")
 	slots := s.sortedSlots()
 	var reader *Store
 	if s.options.Lazy && s.shared == nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/document"
@@ -55,8 +56,16 @@ func (s *Store) Score(ctx context.Context, request ScoreRequest, dst []document.
 
 // Model returns the model behind MODEL or MODEL@NAME. The caller must not change it.
 func (s *Store) Model(ctx context.Context, reference string) (*model.Model, error) {
-	t, err := s.resolve(ctx, reference, 0)
+	t, err := s.resolveLatest(ctx, reference)
 	return t.model, err
+}
+
+// resolveLatest is for reads other than scoring, which can afford to ask the
+// brokers, and so show on any replica what another has acknowledged.
+func (s *Store) resolveLatest(ctx context.Context, reference string) (target, error) {
+	name, _, _ := strings.Cut(reference, "@")
+	s.catchUp(ctx, name)
+	return s.resolve(ctx, reference, 0)
 }
 
 func (s *Store) resolve(ctx context.Context, reference string, minRevision uint64) (target, error) {

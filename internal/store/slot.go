@@ -98,7 +98,7 @@ func (s *Store) peek(name string) (*slot, *view, error) {
 // catchUp gives a replica the chance to hear of what another node has just
 // acknowledged. Without the brokers, it goes by what it has.
 func (s *Store) catchUp(ctx context.Context, name string) {
-	if s.shared != nil {
+	if s.shared != nil && s.Ready() == nil {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
 		_ = s.shared.CatchUp(ctx, name)

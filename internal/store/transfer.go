@@ -13,7 +13,7 @@ import (
 
 // Export writes MODEL or MODEL@NAME as one file. A slow reader holds up nothing.
 func (s *Store) Export(ctx context.Context, reference string, w io.Writer) error {
-	t, err := s.resolve(ctx, reference, 0)
+	t, err := s.resolveLatest(ctx, reference)
 	if err != nil {
 		return err
 	}

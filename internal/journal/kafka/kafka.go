@@ -201,10 +201,14 @@ func (j *Journal) Start(ctx context.Context) error {
 	j.background.Go(func() { j.every(j.options.Timeout/10, j.expire) })
 	j.background.Go(func() { j.every(min(time.Second, j.options.SnapshotInterval), j.keepHouse) })
 	// Under load the end moves on meanwhile, so go round until the gap is small.
-	for range 10 {
+	for rounds := 0; rounds < 10; {
 		began := time.Now()
-		if err := j.CatchUp(ctx, ""); err != nil || time.Since(began) < time.Second {
-			return err
+		if j.CatchUp(ctx, "") != nil {
+			if err := sleep(ctx, 200*time.Millisecond); err != nil {
+				return err
+			}
+		} else if rounds++; time.Since(began) < time.Second {
+			break
 		}
 	}
 	return nil

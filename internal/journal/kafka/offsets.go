@@ -1,9 +1,10 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -17,7 +18,7 @@ func (p *partition) offsetIn(listed kadm.ListedOffsets, topic string, err error)
 	if answer, ok := listed.Lookup(topic, p.number); ok {
 		return answer.Offset, answer.Err
 	}
-	return 0, errors.Join(err, listed.Error(), fmt.Errorf("no offset for partition %d", p.number))
+	return 0, cmp.Or(err, listed.Error(), fmt.Errorf("no offset for partition %d", p.number))
 }
 
 // offset asks until it has an answer or ctx ends.
@@ -68,22 +69,21 @@ func (j *Journal) pollEnds() {
 	}
 }
 
-// CatchUp implements journal.Journal. For one model, it fails at once while the
-// brokers are known to be away.
+// CatchUp implements journal.Journal. It fails at once while the brokers are
+// known to be away.
 func (j *Journal) CatchUp(ctx context.Context, model string) error {
-	partitions := j.followed()
-	if model != "" {
-		p := j.partitionOf(model)
+	partitions := slices.DeleteFunc(j.followed(), func(p *partition) bool { return model != "" && !p.holds(model) })
+	for _, p := range partitions {
 		p.mu.Lock()
 		err := p.unreachable
 		p.mu.Unlock()
-		if err != nil || !j.started.Load() || !j.Serves(model) {
+		if err != nil {
 			return err
 		}
-		partitions = []*partition{p}
 	}
+	listed, listErr := j.admin.ListEndOffsets(ctx, j.options.Topic)
 	for _, p := range partitions {
-		end, err := p.offset(ctx, j.admin.ListEndOffsets, j.options.Topic)
+		end, err := p.offsetIn(listed, j.options.Topic, listErr)
 		if err != nil {
 			return err
 		}

@@ -147,6 +147,18 @@ func TestEveryChangeReachesEveryNode(t *testing.T) {
 	}
 }
 
+func TestADescriptionShowsWhatAnotherNodeAcknowledged(t *testing.T) {
+	c := newCluster(t, 1)
+	a, b := c.node(kafka.Options{}), c.node(kafka.Options{})
+	for i := range 20 {
+		// The writer has hashed these before they are sent, so the reader is behind.
+		want := must(learn(a, "m", "p", 1+500*i, 500, 0)).Revision
+		if got := must(b.Get(background, "m", false)).Revision; got != want {
+			t.Fatalf("described revision %d after %d was acknowledged", got, want)
+		}
+	}
+}
+
 func TestLargeEntriesFromTwoNodesAmidSnapshots(t *testing.T) {
 	c := newCluster(t, 1)
 	options := kafka.Options{SnapshotInterval: 10 * time.Millisecond, TrimDelay: time.Hour}
