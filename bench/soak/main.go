@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -69,19 +70,23 @@ func soak(ctx context.Context, l *lab.Lab) error {
 		return err
 	}
 	before, after, level := levelsOff(memory)
-	fmt.Printf("\nNo errors. Mean memory was %s in the third quarter and %s in the last.\n", lab.MiB(uint64(before)), lab.MiB(uint64(after)))
+	fmt.Printf("\nNo errors. Mean memory was at most %s before the last quarter, and %s over it.\n", lab.MiB(uint64(before)), lab.MiB(uint64(after)))
 	if !level {
 		return errors.New("memory did not level off")
 	}
 	return nil
 }
 
-// levelsOff compares the mean memory of the last two quarters of a run. The
-// allowance of 3% and 2 MiB is for the garbage collector's timing.
+// levelsOff reports whether the mean memory of a run's last quarter is within 2%
+// of the highest report before it. Memory that is level still wanders by more
+// than that, as the garbage collector gives pages back and takes them again.
 func levelsOff(memory []float64) (before, after float64, level bool) {
-	n := len(memory)
-	before, after = mean(memory[n/2:n*3/4]), mean(memory[n*3/4:])
-	return before, after, after <= before*1.03+2<<20
+	lastQuarter := len(memory) * 3 / 4
+	for report := range slices.Chunk(memory[:lastQuarter], samplesPerReport) {
+		before = max(before, mean(report))
+	}
+	after = mean(memory[lastQuarter:])
+	return before, after, after <= before*1.02
 }
 
 func mean(values []float64) (sum float64) {
