@@ -23,8 +23,12 @@ func recipeFor(config Config, labels int) recipe {
 		// These problems are all binary and lopsided, so the biases have far to go.
 		return recipe{rate: 1.6, margin: 1, firstSquares: 0.1, biasValue: 1}
 	}
+	if labels <= 2 {
+		// One of two labels is often rare. If the bias cannot carry that, common words must.
+		return recipe{rate: 0.7, margin: 2, firstSquares: 0.003, biasValue: 0.8}
+	}
 	// A softmax over more labels needs longer leads.
-	rate := 0.27 + float64(0.43*math.Log2E*portable.Log(float64(max(2, labels))))
+	rate := 0.27 + float64(0.43*math.Log2E*portable.Log(float64(labels)))
 	return recipe{rate: rate, margin: 2, firstSquares: 0.003, biasValue: 0.1}
 }
 

@@ -27,12 +27,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "902dda051c62fee9"},
-		{"forty labels", 40, func(*model.Settings) {}, "4ed8c8e0c64d294d"},
+		{"two labels", 2, func(*model.Settings) {}, "47529aef3fc61689"},
+		{"forty labels", 40, func(*model.Settings) {}, "a54f8369c9057cf5"},
 		{"multi-label", 5, multiLabel, "922a22c29b6ad50a"},
-		{"sgd", 3, algorithm(learner.SGD), "fc2523ce7aeafb6a"},
-		{"svm", 3, algorithm(learner.SVM), "4d99db43d6acda47"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "29c270203cfc281f"},
+		{"sgd", 3, algorithm(learner.SGD), "88cbe8841adde172"},
+		{"svm", 3, algorithm(learner.SVM), "7dc460015ab29b80"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "041880909904e52c"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

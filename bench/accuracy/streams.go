@@ -97,12 +97,15 @@ func (b *bench) users(context.Context) error {
 		})
 	}
 	disputed, _ := split(s.test, topics[1])
-	lab.Table("Users who disagree about a topic", "users", "right for those who want it", "for those who do not", "for a new user", "new user, all topics", "model, MiB")
-	for _, c := range []struct{ users, passes int }{{10, 1}, {100, 1}, {100_000, 10}, {1_000_000, 50}} {
-		m := trained(feed(slices.Repeat(s.train, c.passes), func(i int) int { return i % c.users }))
-		stranger := func(int) int { return -1 }
-		printRow(fmt.Sprint(c.users),
-			accuracy(m, feed(disputed, func(i int) int { return 5 * i % c.users })), accuracy(m, feed(disputed, func(i int) int { return (5*i + 1) % c.users })),
+	lab.Table("Ten users who disagree about a topic, among others who come once", "others", "right for those who want it", "for those who do not", "for a new user", "new user, all topics", "model, MiB")
+	const regulars = 10
+	stranger := func(int) int { return -1 }
+	for _, others := range []int{0, 100_000, 1_000_000} {
+		stream := feed(s.train, func(i int) int { return i % regulars })
+		stream = append(stream, feed(slices.Repeat(s.train, others/len(s.train)+1)[:others], func(i int) int { return regulars + i })...)
+		m := trained(shuffled(stream, 1))
+		printRow(fmt.Sprint(others),
+			accuracy(m, feed(disputed, func(i int) int { return 5 * i % regulars })), accuracy(m, feed(disputed, func(i int) int { return (5*i + 1) % regulars })),
 			accuracy(m, feed(disputed, stranger)), accuracy(m, feed(s.test, stranger)), float64(m.MemoryBytes())/(1<<20))
 	}
 	return nil
