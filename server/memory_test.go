@@ -3,11 +3,13 @@ package server
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -111,4 +113,41 @@ func TestTheOldestLargeRequestIsSpared(t *testing.T) {
 	if fourth := receiving(35 << 20); !oldest.closed || third.closed || fourth.closed || l.held.Load() != 55<<20+1<<10 {
 		t.Error("a stalled request should lose its place")
 	}
+}
+
+func TestStalledTransfersDoNotHoldUpTheModel(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{}, store.Limits{})
+	_, err := f.owner.Learn(t.Context(), "m", syntheticExamples(10_000)...)
+	noError(t, err)
+	models := sluicev1.NewModelServiceClient(f.dial(grpc.WithStaticStreamWindowSize(64 << 10)))
+	export, err := models.ExportModel(t.Context(), &sluicev1.ExportModelRequest{Model: "m"})
+	noError(t, err)
+	first, err := export.Recv()
+	noError(t, err)
+	importing, err := models.ImportModel(t.Context())
+	noError(t, err)
+	noError(t, importing.Send(&sluicev1.ImportModelRequest{Model: "m", Chunk: first.Chunk}))
+	eventually(t, "the import is under way", func() bool { return f.isStreaming(sluicev1.ModelService_ImportModel_FullMethodName) })
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, learnErr := f.owner.Learn(ctx, "m", syntheticExamples(2)...)
+	_, tagErr := f.owner.Models().TagModel(ctx, &sluicev1.TagModelRequest{Model: "m", Name: "now"})
+	var file bytes.Buffer
+	noError(t, errors.Join(learnErr, tagErr, f.owner.Export(ctx, "m", &file)))
+	size := file.Len()
+	_, err = f.owner.Import(ctx, "copy", &file)
+	if noError(t, err); size < 512<<10 {
+		t.Errorf("a file of %d bytes is too small to stall an export", size)
+	}
+}
+
+func (f *fixture) isStreaming(method string) bool {
+	for c := range f.calls.streams.Range {
+		if c.(*call).method == method {
+			return true
+		}
+	}
+	return false
 }
