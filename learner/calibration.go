@@ -25,7 +25,7 @@ const (
 	hinge                 = -2
 	// pivot is the lead that bend leaves alone, so that the two can be fitted apart.
 	pivot       = 3
-	longestLead = 12
+	longestLead = 16
 	// caution aims the fit this much low. What is scored comes later than what was
 	// learned, and is less like it than one example is like the next.
 	caution = 0.04

@@ -8,16 +8,20 @@ import (
 )
 
 const (
-	// A correction leaves its label with these log-odds, about 0.95. A pinned one
-	// is restored to the second.
-	correctedOdds = 3.0
-	pinnedOdds    = 1.5
+	// pinnedOdds are the log-odds that a worn correction is restored to.
+	pinnedOdds = 1.5
 	// overshoot moves a sure mistake further, because its near-duplicates get only
 	// part of the move and start as far behind.
 	overshoot = 0.5
 
 	maxCorrectionRounds = 64
 )
+
+// correctedOdds returns the log-odds of about 0.95, or enough to clear the threshold.
+func (lesson Lesson) correctedOdds() float64 {
+	p := clamp(lesson.Threshold, 0.9, 0.9999)
+	return max(3, portable.Log(p/(1-p))+0.5)
+}
 
 // correct moves the weights until the labels have the given log-odds. The move
 // falls on the input's rarest features, which its near-duplicates share and

@@ -101,8 +101,10 @@ type Lesson struct {
 	Labels []int
 	// Weight is above 0 and at most MaxWeight.
 	Weight float32
-	// Correction makes the labels hold at once.
+	// Correction makes the labels hold at once, with more than the probability
+	// Threshold where the calibration allows that.
 	Correction bool
+	Threshold  float64
 }
 
 // Learn changes the learner, and returns what it made of the input beforehand.
@@ -140,7 +142,7 @@ func (l *Learner) Learn(in *Input, lesson Lesson) *Verdict {
 	switch l.config.Algorithm {
 	case Logistic:
 		if lesson.Correction {
-			l.correct(in, lesson.Labels, correctedOdds)
+			l.correct(in, lesson.Labels, lesson.correctedOdds())
 		} else {
 			l.train(s, lesson.Labels, lesson.Weight*l.trust(lesson.Labels))
 		}
@@ -153,7 +155,7 @@ func (l *Learner) Learn(in *Input, lesson Lesson) *Verdict {
 	}
 	// This comes last, so that nothing can have undone it.
 	if lesson.Correction {
-		l.correct(in, lesson.Labels, correctedOdds)
+		l.correct(in, lesson.Labels, lesson.correctedOdds())
 	}
 	return verdict
 }

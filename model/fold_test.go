@@ -28,11 +28,11 @@ func TestGoldenDigest(t *testing.T) {
 		want    string
 	}{
 		{"two labels", 2, func(*model.Settings) {}, "47529aef3fc61689"},
-		{"forty labels", 40, func(*model.Settings) {}, "a54f8369c9057cf5"},
+		{"forty labels", 40, func(*model.Settings) {}, "19c398a1fa1ebcfd"},
 		{"multi-label", 5, multiLabel, "922a22c29b6ad50a"},
 		{"sgd", 3, algorithm(learner.SGD), "88cbe8841adde172"},
 		{"svm", 3, algorithm(learner.SVM), "7dc460015ab29b80"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "041880909904e52c"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "2d6f3f36e4992e65"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

@@ -154,6 +154,12 @@ func (m *Model) learn(e *document.Example, features []document.Feature, predicti
 		return err
 	}
 	m.lesson.Weight, m.lesson.Correction = 1, e.Correction
+	m.lesson.Threshold = 0
+	if e.Correction {
+		for _, k := range m.lesson.Labels {
+			m.lesson.Threshold = max(m.lesson.Threshold, m.thresholdOf(k))
+		}
+	}
 	if e.Weight != nil {
 		m.lesson.Weight = float32(max(*e.Weight, 1e-12))
 	}

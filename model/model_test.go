@@ -185,3 +185,14 @@ func TestScoringAllocatesNothingForADocument(t *testing.T) {
 	// The race detector empties pools at random, so a batch may need new scratch.
 	atMost(t, "allocations for 500 documents", testing.AllocsPerRun(5, func() { m.ScoreBatch(predictions[:0], docs, document.ScoreOptions{}) }), 100)
 }
+
+func TestACorrectionClearsItsLabelsThreshold(t *testing.T) {
+	g := newTopics(6, 2)
+	m := edit(t, trained(t, g.mixed(1000)), model.Edit{LabelThresholds: map[string]float64{"t1": 0.995}})
+	for _, fix := range g.of(0, 5) {
+		fix.Labels, fix.Correction = []string{"t1"}, true
+		if p := score(learn(t, m, fix), fix.Text); p.Label != "t1" || p.Unsure {
+			t.Errorf("%+v", p)
+		}
+	}
+}
