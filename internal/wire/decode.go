@@ -13,6 +13,7 @@ import (
 const mostRecycledItems = 1 << 13
 
 var (
+	learnMessages  = sync.Pool{New: func() any { return new(sluicev1.LearnRequest) }}
 	learnRequests  = sync.Pool{New: func() any { return new(LearnRequest) }}
 	scoreRequests  = sync.Pool{New: func() any { return new(ScoreRequest) }}
 	scoreResponses = sync.Pool{New: func() any { return new(sluicev1.ScoreResponse) }}
@@ -20,43 +21,56 @@ var (
 
 // A LearnRequest is a decoded LearnRequest or LearnBatchRequest.
 type LearnRequest struct {
-	sluicev1.LearnRequest
-	Batch []document.Example
+	Model, Producer string
+	Sequence        uint64
+	Offsets         []uint64
+	Predict         bool
+	Batch           []document.Example
+	labels          []string
 }
 
 // DecodeLearnRequest decodes without copying: all strings in the result point
 // into data, and are not checked for UTF-8.
 func DecodeLearnRequest(data []byte) (*LearnRequest, error) {
-	r := learnRequests.Get().(*LearnRequest)
-	if err := r.UnmarshalVTUnsafe(data); err != nil {
+	// Many requests wait for the disk at once. The generated message does not wait
+	// with them, so that the same one stays in the processor's cache.
+	m := learnMessages.Get().(*sluicev1.LearnRequest)
+	if err := m.UnmarshalVTUnsafe(data); err != nil {
 		return nil, Malformed(err)
 	}
-	r.Batch = slices.Grow(r.Batch, len(r.Examples))[:len(r.Examples)]
-	for i, m := range r.Examples {
-		readExample(&r.Batch[i], m)
+	r, n := learnRequests.Get().(*LearnRequest), len(m.Examples)
+	*r = LearnRequest{
+		Model: m.Model, Producer: m.Producer, Sequence: m.Sequence, Offsets: m.Offsets, Predict: m.Predict,
+		Batch: slices.Grow(r.Batch[:0], n)[:n], labels: slices.Grow(r.labels[:0], n),
+	}
+	for i, e := range m.Examples {
+		readExample(&r.Batch[i], e)
+		var room []string // the usual single label is copied, so that its list can be reused
+		if len(e.Labels) == 1 {
+			r.labels = append(r.labels, e.Labels[0])
+			r.Batch[i].Labels = slices.Clip(r.labels[len(r.labels)-1:])
+			e.Labels[0], room = "", e.Labels[:0]
+		}
+		if e.Document != nil {
+			*e.Document = sluicev1.Document{}
+		}
+		*e = sluicev1.Example{Document: e.Document, Labels: room}
+	}
+	if n <= mostRecycledItems {
+		*m = sluicev1.LearnRequest{Examples: m.Examples[:0]}
+		learnMessages.Put(m)
 	}
 	return r, nil
 }
 
 // Release recycles the request. Nothing may refer to it afterwards.
 func (r *LearnRequest) Release() {
-	if len(r.Examples) > mostRecycledItems {
-		return
+	if len(r.Batch) <= mostRecycledItems {
+		clear(r.Batch)
+		clear(r.labels)
+		*r = LearnRequest{Batch: r.Batch, labels: r.labels}
+		learnRequests.Put(r)
 	}
-	for _, m := range r.Examples {
-		if m.Document != nil {
-			*m.Document = sluicev1.Document{}
-		}
-		labels := m.Labels[:0]
-		if cap(m.Labels) > 1 {
-			labels = nil
-		}
-		clear(m.Labels)
-		*m = sluicev1.Example{Document: m.Document, Labels: labels}
-	}
-	clear(r.Batch)
-	r.LearnRequest, r.Batch = sluicev1.LearnRequest{Examples: r.Examples[:0]}, r.Batch[:0]
-	learnRequests.Put(r)
 }
 
 // A ScoreRequest is a decoded ScoreRequest or ScoreBatchRequest.

@@ -52,6 +52,8 @@ func TestRequestsSurviveTheWire(t *testing.T) {
 			t.Fatal(err)
 		}
 		l, learnErr := DecodeLearnRequest(learn)
+		// A later request must not disturb one that is still in use.
+		_, _ = DecodeLearnRequest(encoder.AppendExample(nil, new(document.Labelled("later", "later"))))
 		s, scoreErr := DecodeScoreRequest(score)
 		if err := errors.Join(learnErr, scoreErr); err != nil || len(l.Batch) != len(examples) || len(s.Batch) != len(examples) {
 			t.Fatalf("items were lost: %v", err)
@@ -65,7 +67,7 @@ func TestRequestsSurviveTheWire(t *testing.T) {
 			}
 			elements += 1 + len(want.Fields) + len(want.Labels) + min(len(want.Vector), 1)
 		}
-		if got := CountElements(l.ProtoReflect().Descriptor(), learn, 1000); got != elements {
+		if got := CountElements(new(sluicev1.LearnRequest).ProtoReflect().Descriptor(), learn, 1000); got != elements {
 			t.Fatalf("counted %d elements of %d", got, elements)
 		}
 		l.Release()
