@@ -2,9 +2,11 @@ package hashing
 
 import (
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/numbering"
 )
 
 // A Token is a word of a text.
@@ -38,30 +40,44 @@ type Term struct {
 	Value float32
 }
 
-var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+// A tracer is the working memory of the calls that report terms.
+type tracer struct {
+	Scratch
+	own      trace
+	shares   shares
+	features []document.Feature
+}
 
-func traced(run func(*Scratch)) *trace {
-	s := scratches.Get().(*Scratch)
-	tr := &trace{fieldIndex: -1}
-	s.trace = tr
-	run(s)
-	s.trace = nil
-	scratches.Put(s)
-	return tr
+var tracers = sync.Pool{New: func() any { return new(tracer) }}
+
+func (t *tracer) follow(f *Featurizer, visit func(*Term), shares *shares) {
+	t.trace = &t.own
+	t.own.visit, t.own.shares, t.own.term, t.own.names = visit, shares, Term{FieldIndex: -1}, nil
+	t.own.placement = placement{signMask: uint32(count(f.config.Signed)) * signBit, shift: uint8(64 - f.config.Bits)}
+}
+
+func (t *tracer) run(f *Featurizer, doc *document.Document, visit func(*Term), shares *shares) {
+	t.follow(f, visit, shares)
+	t.features = f.Append(t.features[:0], doc, &t.Scratch)
+}
+
+func (t *tracer) release() {
+	t.own.visit, t.own.term = nil, Term{}
+	tracers.Put(t)
 }
 
 // Tokens returns the words from which text's word n-grams are formed.
 func (f *Featurizer) Tokens(text string) []Token {
-	var tokens []Token
-	traced(func(s *Scratch) {
-		f.tokenize(s, text)
-		folded := string(s.text.buf)
-		tokens = make([]Token, len(s.text.words))
-		for i, word := range s.text.words {
-			origin := s.trace.words[i]
-			tokens[i] = Token{folded[word.Start:word.End], int(origin.Start), int(origin.End)}
-		}
-	})
+	t := tracers.Get().(*tracer)
+	t.follow(f, func(*Term) {}, nil)
+	f.tokenize(&t.Scratch, text)
+	folded := string(t.text.buf)
+	tokens := make([]Token, len(t.text.words))
+	for i, word := range t.text.words {
+		origin := t.own.words[i]
+		tokens[i] = Token{folded[word.Start:word.End], int(origin.Start), int(origin.End)}
+	}
+	t.release()
 	return tokens
 }
 
@@ -77,40 +93,64 @@ func (f *Featurizer) EstimateTerms(doc *document.Document) int {
 // Terms lists every occurrence of every feature of doc. The values of a bucket's
 // terms add up to what Append gives it. It is several times slower than Append.
 func (f *Featurizer) Terms(doc *document.Document) []Term {
-	var features []document.Feature
-	tr := traced(func(s *Scratch) {
-		s.trace.placement = placement{signMask: uint32(count(f.config.Signed)) * signBit, shift: uint8(64 - f.config.Bits)}
-		features = f.Append(nil, doc, s)
+	var terms []Term
+	f.EachTerm(doc, func(term *Term) {
+		terms = append(terms, *term)
+		terms[len(terms)-1].Text = strings.Clone(term.Text)
 	})
+	return terms
+}
 
-	// Share each bucket's final value among its terms, in proportion to their weights.
-	type total struct {
-		first      uint64 // the hash of the bucket's first term
-		raw, final float64
+// EachTerm visits what Terms would list, without holding it all. A term and its Text
+// are valid only during the visit.
+func (f *Featurizer) EachTerm(doc *document.Document, visit func(*Term)) {
+	t := tracers.Get().(*tracer)
+	t.shares.buckets.Reset()
+	t.shares.totals, t.shares.presence = t.shares.totals[:0], f.config.TF == TFPresence
+	t.run(f, doc, nil, &t.shares)
+	for _, feature := range t.features {
+		t.shares.totals[t.shares.buckets.Find(uint64(feature.Bucket))].final = float64(feature.Value)
 	}
-	totals := make(map[uint32]total, len(features))
-	for i := range tr.terms {
-		term := &tr.terms[i]
-		sum, ok := totals[term.Bucket]
-		if !ok {
-			sum.first = term.Hash
-		}
-		if f.config.TF == TFPresence && term.Hash != sum.first {
-			term.Value = 0
-		}
+	t.run(f, doc, visit, &t.shares)
+	t.release()
+}
+
+// EachRawTerm is EachTerm at half the cost: a term's Value is its own signed weight,
+// whatever else falls in its bucket.
+func (f *Featurizer) EachRawTerm(doc *document.Document, visit func(*Term)) {
+	t := tracers.Get().(*tracer)
+	t.run(f, doc, visit, nil)
+	t.release()
+}
+
+// shares divides each bucket's final value among its terms, in proportion to their weights.
+type shares struct {
+	presence bool
+	buckets  numbering.Keys
+	totals   []total
+}
+
+type total struct {
+	first      uint64 // the hash of the bucket's first term
+	raw, final float64
+}
+
+func (s *shares) add(hash uint64, term document.Feature) {
+	i, isNew := s.buckets.Add(uint64(term.Bucket))
+	if isNew {
+		s.totals = append(s.totals, total{first: hash})
+	}
+	if sum := &s.totals[i]; !s.presence || hash == sum.first {
 		sum.raw += float64(term.Value)
-		totals[term.Bucket] = sum
 	}
-	for _, feature := range features {
-		sum := totals[feature.Bucket]
-		sum.final = float64(feature.Value)
-		totals[feature.Bucket] = sum
+}
+
+func (s *shares) of(hash uint64, term document.Feature) float32 {
+	switch sum := &s.totals[s.buckets.Find(uint64(term.Bucket))]; {
+	case s.presence && hash != sum.first:
+		return 0
+	case math.Abs(sum.raw) > 1e-4:
+		return float32(float64(term.Value) * sum.final / sum.raw)
 	}
-	for i := range tr.terms {
-		term := &tr.terms[i]
-		if sum := totals[term.Bucket]; math.Abs(sum.raw) > 1e-4 {
-			term.Value = float32(float64(term.Value) * sum.final / sum.raw)
-		}
-	}
-	return tr.terms
+	return term.Value
 }

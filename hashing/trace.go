@@ -5,20 +5,22 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/sluice/sluice/document"
 )
 
-// A trace follows Append and writes down its terms, so that explanations cannot
-// differ from what is learned. Append records a batch of hashes, and then describes
-// it. On a nil trace, the methods that Append calls unguarded do nothing.
+// A trace follows Append and reports its terms, so that explanations cannot differ
+// from what is learned. Append records a batch of hashes, and then describes it. On a
+// nil trace, the methods that Append calls unguarded do nothing.
 type trace struct {
-	terms     []Term
-	described int // how many terms have their text
+	visit     func(*Term) // nil while the shares are being summed
+	shares    *shares     // nil if the terms' values are their own weights
 	placement placement
+	recorded  []recorded // since the last description
+	term      Term       // the one being visited
+	phrase    []byte
 
-	field      string
-	fieldIndex int
 	origins    []span            // of each folded byte; nil if offsets are unchanged
 	words      []span            // of each word, in the original
 	characters []span            // of each character unit, in the original
@@ -27,37 +29,54 @@ type trace struct {
 	names      map[uint64]string // of the values that are crossed
 }
 
+type recorded struct {
+	hash uint64
+	document.Feature
+}
+
+func (tr *trace) describing() bool { return tr != nil && tr.visit != nil }
+
 func (tr *trace) enter(field string, index int) {
 	if tr != nil {
-		tr.field, tr.fieldIndex = field, index
+		tr.term.Field, tr.term.FieldIndex = field, index
 	}
 }
 
 func (tr *trace) record(kind Kind, hashes []uint64, salt uint64, weight float32) {
 	p := tr.placement
 	p.salt, p.weight = salt, math.Float32bits(weight)
-	tr.terms = slices.Grow(tr.terms, len(hashes))
+	if tr.visit == nil {
+		for _, hash := range hashes {
+			tr.shares.add(place(hash, salt), p.feature(hash))
+		}
+		return
+	}
+	tr.term.Kind, tr.recorded = kind, slices.Grow(tr.recorded, len(hashes))
 	for _, hash := range hashes {
-		feature := p.feature(hash)
-		tr.terms = append(tr.terms, Term{
-			Kind: kind, Field: tr.field, FieldIndex: tr.fieldIndex,
-			Hash: place(hash, salt), Bucket: feature.Bucket, Sign: 1 - 2*count(feature.Value < 0), Value: feature.Value,
-		})
+		tr.recorded = append(tr.recorded, recorded{place(hash, salt), p.feature(hash)})
 	}
 }
 
-// describe gives the terms recorded since its last call their text and place.
+// describe gives the terms recorded since its last call their text and place, and visits them.
 func (tr *trace) describe(term func(i int) (string, span)) {
-	fresh := tr.terms[tr.described:]
-	for i := range fresh {
+	t := &tr.term
+	for i, r := range tr.recorded {
 		text, at := term(i)
-		fresh[i].Text, fresh[i].Start, fresh[i].End = text, int(at.Start), int(at.End)
+		t.Text, t.Start, t.End = text, int(at.Start), int(at.End)
+		t.Hash, t.Bucket, t.Sign, t.Value = r.hash, r.Bucket, 1-2*count(r.Value < 0), r.Value
+		if tr.shares != nil {
+			t.Value = tr.shares.of(r.hash, r.Feature)
+		}
+		tr.visit(t)
 	}
-	tr.described = len(tr.terms)
+	tr.recorded = tr.recorded[:0]
 }
 
 // locate notes where in text each of t's words stands.
 func (tr *trace) locate(t *scanned, sc *scanner, text string) {
+	if !tr.describing() {
+		return
+	}
 	tr.origins = nil
 	if !t.ascii {
 		tr.origins = sc.table.Origins(text)
@@ -76,21 +95,20 @@ func (tr *trace) origin(folded span) span {
 }
 
 func (tr *trace) describeWords(t *scanned) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
-	folded := string(t.buf)
-	tr.describe(func(i int) (string, span) { return folded[t.words[i].Start:t.words[i].End], tr.words[i] })
+	tr.describe(func(i int) (string, span) { return t.view(t.words[i]), tr.words[i] })
 }
 
 // describeExtras places a prefix or suffix at its whole word.
 func (tr *trace) describeExtras(t *scanned, kind Kind, spans []span) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
 	word := 0
 	tr.describe(func(i int) (string, span) {
-		text := strings.Clone(t.view(spans[i]))
+		text := t.view(spans[i])
 		if kind == KindPunctuation {
 			return text, tr.origin(spans[i])
 		}
@@ -103,33 +121,33 @@ func (tr *trace) describeExtras(t *scanned, kind Kind, spans []span) {
 
 // describeNGrams describes all n-grams in turn, or those that start at the words in firsts.
 func (tr *trace) describeNGrams(t *scanned, n int, markers bool, firsts []uint32) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
-	parts := make([]string, 0, n)
 	tr.describe(func(i int) (string, span) {
 		from := i - count(markers)
 		if firsts != nil {
 			from = int(firsts[i])
 		}
 		first, end := max(from, 0), min(from+n, len(t.words))
-		parts = parts[:0]
+		phrase := tr.phrase[:0]
 		if from < 0 {
-			parts = append(parts, "<s>")
+			phrase = append(phrase, " <s>"...)
 		}
 		for _, word := range t.words[first:end] {
-			parts = append(parts, t.view(word))
+			phrase = append(append(phrase, ' '), t.view(word)...)
 		}
 		if from+n > end {
-			parts = append(parts, "</s>")
+			phrase = append(phrase, " </s>"...)
 		}
-		return strings.Join(parts, " "), span{Start: tr.words[first].Start, End: tr.words[end-1].End}
+		tr.phrase = phrase
+		return unsafe.String(&phrase[1], len(phrase)-1), span{Start: tr.words[first].Start, End: tr.words[end-1].End}
 	})
 }
 
 // locateCharacters notes the text and place of each unit of hashCharacters.
 func (tr *trace) locateCharacters(t *scanned, sc *scanner, text string, across bool) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
 	tr.locate(t, sc, text)
@@ -157,7 +175,7 @@ func (tr *trace) locateCharacters(t *scanned, sc *scanner, text string, across b
 
 // describeCharacters describes the n-grams that start at the units which kept accepts.
 func (tr *trace) describeCharacters(n int, kept func(unit int) bool) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
 	unit := -1
@@ -171,7 +189,7 @@ func (tr *trace) describeCharacters(n int, kept func(unit int) bool) {
 
 // describeValue describes the terms of a category or a number.
 func (tr *trace) describeValue(field *document.Field) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
 	text := field.Text
@@ -190,7 +208,7 @@ func formatNumber(x float64) string {
 
 // name notes the text of a value that is crossed.
 func (tr *trace) name(hash uint64, text string) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
 	if tr.names == nil {
@@ -200,13 +218,13 @@ func (tr *trace) name(hash uint64, text string) {
 }
 
 func (tr *trace) nameNumber(hash uint64, x float64) {
-	if tr != nil {
+	if tr.describing() {
 		tr.name(hash, formatNumber(x))
 	}
 }
 
 func (tr *trace) describeCross(sides [2][]uint64) {
-	if tr == nil {
+	if !tr.describing() {
 		return
 	}
 	width := len(sides[1])

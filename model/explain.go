@@ -2,12 +2,16 @@ package model
 
 import (
 	"cmp"
+	"hash/maphash"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/internal/numbering"
 	"github.com/sluice/sluice/learner"
 )
 
@@ -32,56 +36,144 @@ func (m *Model) reasons(doc *document.Document, s *scorer, v *learner.Verdict) *
 	return r
 }
 
+// An explainer is the working memory of one explanation. A long text has millions
+// of parts, so a part is small and holds no pointer.
+type explainer struct {
+	buckets, places numbering.Keys
+	perUnit         []float64 // for each of buckets
+	parts           []part    // for each of places
+	unplaced        []document.Contribution
+	strongest       []rank
+}
+
+type part struct {
+	value      float64
+	start, end uint32
+	// source is the field's index, or -1 for the text. If end is 0, it indexes unplaced.
+	source int32
+}
+
+type rank struct {
+	size float64
+	part int
+}
+
+var (
+	explainers = sync.Pool{New: func() any { return new(explainer) }}
+	placeSeed  = maphash.MakeSeed()
+)
+
 // explain hashes the document again, this time keeping each term's place, which
 // is how a model without a vocabulary can name words.
 func (m *Model) explain(doc *document.Document, r *reasons) *document.Explanation {
-	perUnit := make(map[uint32]float64, len(r.features))
+	e := explainers.Get().(*explainer)
+	defer explainers.Put(e)
+	e.buckets.Reset()
+	e.places.Reset()
+	e.perUnit, e.parts, e.unplaced = e.perUnit[:0], e.parts[:0], nil
+
 	for i, f := range r.features {
-		if f.Value != 0 {
-			perUnit[f.Bucket] = r.Features[i] / float64(f.Value)
+		if f.Value != 0 && r.Features[i] != 0 {
+			e.buckets.Add(uint64(f.Bucket))
+			e.perUnit = append(e.perUnit, r.Features[i]/float64(f.Value))
 		}
 	}
-
-	// Terms that cover the same stretch, such as a word and its prefix, are one.
-	var list []document.Contribution
-	places := map[document.Contribution]int{}
-	add := func(c document.Contribution, value float64) {
-		if value == 0 {
-			return
+	m.featurizer.EachTerm(doc, func(t *hashing.Term) {
+		if i := e.buckets.Find(uint64(t.Bucket)); i >= 0 {
+			e.add(doc, t, float64(e.perUnit[i]*float64(t.Value)))
 		}
-		at, ok := places[c]
-		if !ok {
-			at, places[c], list = len(list), len(list), append(list, c)
-		}
-		list[at].Value += value
-	}
-	for _, t := range m.featurizer.Terms(doc) {
-		add(document.Contribution{Term: written(doc, t), Field: t.Field, Start: t.Start, End: t.End}, float64(perUnit[t.Bucket]*float64(t.Value)))
-	}
+	})
 	for i, f := range r.numbers {
-		add(document.Contribution{Term: strconv.FormatFloat(f.Number, 'g', -1, 64), Field: f.Name}, r.Numbers[i])
+		e.add(doc, &hashing.Term{Text: strconv.FormatFloat(f.Number, 'g', -1, 64), Field: f.Name}, r.Numbers[i])
 	}
-	add(document.Contribution{Term: "(user)"}, r.User)
-	add(document.Contribution{Term: "(vector)"}, r.Dense)
-
-	slices.SortStableFunc(list, func(a, b document.Contribution) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
-	if len(list) > maxContributions {
-		rest := document.Contribution{Term: "(all other terms)"}
-		for _, c := range list[maxContributions-1:] {
-			rest.Value += c.Value
-		}
-		list = append(slices.Clone(list[:maxContributions-1]), rest)
-	}
-	return &document.Explanation{Logit: r.Logit, Bias: r.Bias, Contributions: list}
+	e.add(doc, &hashing.Term{Text: "(user)"}, r.User)
+	e.add(doc, &hashing.Term{Text: "(vector)"}, r.Dense)
+	return &document.Explanation{Logit: r.Logit, Bias: r.Bias, Contributions: e.contributions(doc)}
 }
 
-// written returns a term as the document spells it.
-func written(doc *document.Document, t hashing.Term) string {
-	switch {
-	case t.End == 0:
-		return t.Text
-	case t.FieldIndex < 0:
-		return doc.Text[t.Start:t.End]
+// add makes one part of the terms that cover the same stretch, such as a word and its prefix.
+func (e *explainer) add(doc *document.Document, t *hashing.Term, value float64) {
+	if value == 0 {
+		return
 	}
-	return doc.Fields[t.FieldIndex].Text[t.Start:t.End]
+	p, written := part{start: uint32(t.Start), end: uint32(t.End), source: int32(t.FieldIndex)}, t.Text
+	if p.end > 0 {
+		written = p.in(doc).Term
+	}
+	const odd = 0x9E3779B97F4A7C15
+	place := maphash.String(placeSeed, written) + (uint64(p.start)<<32 | uint64(p.end))
+	if t.Field != "" {
+		place = place*odd + maphash.String(placeSeed, t.Field)
+	}
+	i, isNew := e.places.Add(place)
+	if isNew {
+		if p.end == 0 {
+			p.source = int32(len(e.unplaced))
+			e.unplaced = append(e.unplaced, document.Contribution{Term: strings.Clone(written), Field: t.Field})
+		}
+		e.parts = append(e.parts, p)
+	}
+	e.parts[i].value += value
+}
+
+// in returns a placed part as the document spells it.
+func (p *part) in(doc *document.Document) document.Contribution {
+	text, field := doc.Text, ""
+	if p.source >= 0 {
+		text, field = doc.Fields[p.source].Text, doc.Fields[p.source].Name
+	}
+	return document.Contribution{Term: text[p.start:p.end], Field: field, Start: int(p.start), End: int(p.end)}
+}
+
+// contributions lists the parts, strongest first, and the earlier of two equals.
+func (e *explainer) contributions(doc *document.Document) []document.Contribution {
+	if len(e.parts) == 0 {
+		return nil
+	}
+	keep := len(e.parts)
+	if keep > maxContributions {
+		keep = maxContributions - 1
+	}
+	list := make([]document.Contribution, keep, keep+1)
+	for i, r := range e.rank(keep) {
+		p := &e.parts[r.part]
+		if p.end == 0 {
+			list[i] = e.unplaced[p.source]
+		} else {
+			list[i] = p.in(doc)
+		}
+		list[i].Value, p.value = p.value, 0
+	}
+	if keep < len(e.parts) {
+		rest := document.Contribution{Term: "(all other terms)"}
+		for _, p := range e.parts {
+			rest.Value += p.value
+		}
+		list = append(list, rest)
+	}
+	return list
+}
+
+// rank finds the strongest parts without sorting them all.
+func (e *explainer) rank(keep int) []rank {
+	ranks, floor := e.strongest[:0], -1.0
+	trim := func() {
+		slices.SortFunc(ranks, func(a, b rank) int {
+			if a.size == b.size {
+				return a.part - b.part
+			}
+			return cmp.Compare(b.size, a.size)
+		})
+		ranks, floor = ranks[:keep], ranks[keep-1].size
+	}
+	for i := range e.parts {
+		if size := math.Abs(e.parts[i].value); !(size <= floor) {
+			if ranks = append(ranks, rank{size, i}); len(ranks) == 2*keep {
+				trim()
+			}
+		}
+	}
+	trim()
+	e.strongest = ranks
+	return ranks
 }

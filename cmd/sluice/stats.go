@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -10,9 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/document"
-	"github.com/sluice/sluice/hashing"
 	"github.com/sluice/sluice/internal/corpus"
-	"github.com/sluice/sluice/internal/dataset"
 	"github.com/sluice/sluice/internal/render"
 )
 
@@ -50,26 +49,19 @@ func (c *statsCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	type listed struct {
-		batch *dataset.Batch
-		terms [][]hashing.Term
-	}
 	census := corpus.NewCensus(c.pipeline)
-	err = corpus.InOrder(rows.Next, func(batch *dataset.Batch) (listed, error) {
-		terms := make([][]hashing.Term, len(batch.Examples))
-		for i := range terms {
-			terms[i] = c.pipeline.Featurizer.Terms(&batch.Examples[i].Document)
+	for {
+		batch, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			break
 		}
-		return listed{batch, terms}, nil
-	}, func(l listed) error {
-		for i, terms := range l.terms {
-			census.Add(&l.batch.Examples[i], terms)
+		if err != nil {
+			return err
 		}
-		l.batch.Release()
-		return nil
-	})
-	if err != nil {
-		return err
+		for i := range batch.Examples {
+			census.Add(&batch.Examples[i])
+		}
+		batch.Release()
 	}
 	stats := census.Stats(c.top)
 	if c.json {

@@ -103,7 +103,7 @@ func TestReferenceCollisions(t *testing.T) {
 func census(p *Pipeline, examples []document.Example) *Census {
 	c := NewCensus(p)
 	for i := range examples {
-		c.Add(&examples[i], p.Featurizer.Terms(&examples[i].Document))
+		c.Add(&examples[i])
 	}
 	return c
 }

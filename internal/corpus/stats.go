@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/internal/numbering"
 )
 
 // zipfRanks is how many of the commonest terms the Zipf slope is fitted to. The long
@@ -18,9 +19,10 @@ const zipfRanks = 1000
 // Its memory follows the number of distinct terms.
 type Census struct {
 	pipeline *Pipeline
-	places   map[uint64]int32
+	places   numbering.Keys
 	terms    []censusTerm
 	lengths  []int // each document's distinct terms
+	distinct []int // the terms of the last document
 	labels   Labels
 	byLabel  []labelCensus
 }
@@ -39,45 +41,52 @@ type tally struct{ count, documents int }
 
 type labelCensus struct {
 	documents int
-	terms     map[int32]tally
+	places    numbering.Keys
+	terms     []labelTerm
+}
+
+type labelTerm struct {
+	place int
+	tally
 }
 
 // NewCensus returns an empty census of the terms that p makes.
-func NewCensus(p *Pipeline) *Census { return &Census{pipeline: p, places: map[uint64]int32{}} }
+func NewCensus(p *Pipeline) *Census { return &Census{pipeline: p} }
 
-// Add counts one example, given its Featurizer.Terms. It keeps no reference to either.
-func (c *Census) Add(example *document.Example, terms []hashing.Term) {
+// Add counts one example. It keeps no reference to it.
+func (c *Census) Add(example *document.Example) {
 	number := int32(len(c.lengths) + 1)
-	var distinct []int32
-	for i := range terms {
-		t := &terms[i]
-		place, ok := c.places[t.Hash]
-		if !ok {
-			place = int32(len(c.terms))
-			c.places[t.Hash] = place
+	c.distinct = c.distinct[:0]
+	c.pipeline.Featurizer.EachRawTerm(&example.Document, func(t *hashing.Term) {
+		place, isNew := c.places.Add(t.Hash)
+		if isNew {
 			c.terms = append(c.terms, censusTerm{text: strings.Clone(t.Text), field: strings.Clone(t.Field), bucket: t.Bucket, kind: t.Kind, sign: int8(t.Sign)})
 		}
 		term := &c.terms[place]
 		if term.last != number {
 			term.last, term.inLast = number, 0
 			term.documents++
-			distinct = append(distinct, place)
+			c.distinct = append(c.distinct, place)
 		}
 		term.count++
 		term.inLast++
-	}
-	c.lengths = append(c.lengths, len(distinct))
+	})
+	c.lengths = append(c.lengths, len(c.distinct))
 	for _, name := range example.Labels {
 		n := c.labels.Add(name)
 		if n == len(c.byLabel) {
-			c.byLabel = append(c.byLabel, labelCensus{terms: map[int32]tally{}})
+			c.byLabel = append(c.byLabel, labelCensus{})
 		}
 		label := &c.byLabel[n]
 		label.documents++
-		for _, place := range distinct {
+		for _, place := range c.distinct {
 			if term := &c.terms[place]; term.listed() {
-				sum := label.terms[place]
-				label.terms[place] = tally{sum.count + int(term.inLast), sum.documents + 1}
+				i, isNew := label.places.Add(uint64(place))
+				if isNew {
+					label.terms = append(label.terms, labelTerm{place: place})
+				}
+				label.terms[i].count += int(term.inLast)
+				label.terms[i].documents++
 			}
 		}
 	}
@@ -198,16 +207,16 @@ func (c *Census) Stats(top int) Stats {
 }
 
 func (c *Census) frequentIn(label labelCensus, top int) []TermCount {
-	frequent := leaders[int32]{k: top}
-	for place, n := range label.terms {
-		if c.kept(&c.terms[place]) {
-			// The fraction ranks equals by first appearance, whatever the map's order.
-			frequent.offer(place, float64(n.count)-float64(place)/float64(len(c.terms)))
+	frequent := leaders[labelTerm]{k: top}
+	for _, t := range label.terms {
+		if c.kept(&c.terms[t.place]) {
+			// The fraction ranks equals by their first appearance in the collection.
+			frequent.offer(t, float64(t.count)-float64(t.place)/float64(len(c.terms)))
 		}
 	}
 	counts := []TermCount{}
 	for _, leader := range frequent.sorted() {
-		counts = append(counts, c.terms[leader.item].report(label.terms[leader.item]))
+		counts = append(counts, c.terms[leader.item.place].report(leader.item.tally))
 	}
 	return counts
 }

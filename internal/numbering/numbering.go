@@ -1,0 +1,60 @@
+// Package numbering numbers 64-bit keys in order of first appearance, so that what is
+// known of each can be kept in a plain slice. It is several times faster than a map,
+// and is reused without allocating.
+package numbering
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+const firstSlots = 256
+
+// multiplier is secret, so that nobody can choose keys that crowd together.
+var multiplier = rand.Uint64() | 1
+
+// Keys is a set of numbered keys. The zero value is empty.
+type Keys struct {
+	keys  []uint64
+	slots []uint32 // a key's number plus one, or 0
+}
+
+// Reset empties the set, in a time that does not depend on its size.
+func (k *Keys) Reset() { k.keys, k.slots = k.keys[:0], k.slots[:0] }
+
+// Add returns a key's number, from 0, and whether the key is new.
+func (k *Keys) Add(key uint64) (number int, isNew bool) {
+	if 2*len(k.keys) >= len(k.slots) {
+		k.grow()
+	}
+	slot := k.slot(key)
+	if isNew = *slot == 0; isNew {
+		k.keys = append(k.keys, key)
+		*slot = uint32(len(k.keys))
+	}
+	return int(*slot) - 1, isNew
+}
+
+// Find returns a key's number, or -1.
+func (k *Keys) Find(key uint64) int {
+	if len(k.slots) == 0 {
+		return -1
+	}
+	return int(*k.slot(key)) - 1
+}
+
+func (k *Keys) slot(key uint64) *uint32 {
+	high, low := bits.Mul64(key, multiplier)
+	for i := (high ^ low) * multiplier >> 32; ; i++ {
+		if slot := &k.slots[i&uint64(len(k.slots)-1)]; *slot == 0 || k.keys[*slot-1] == key {
+			return slot
+		}
+	}
+}
+
+func (k *Keys) grow() {
+	k.slots = append(k.slots[:0], make([]uint32, max(firstSlots, 2*len(k.slots)))...)
+	for i, key := range k.keys {
+		*k.slot(key) = uint32(i + 1)
+	}
+}

@@ -1,0 +1,28 @@
+package numbering
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestKeysAgreeWithAMap(t *testing.T) {
+	var k Keys // reused, so that leftovers would show
+	rapid.Check(t, func(t *rapid.T) {
+		k.Reset()
+		want, shift := map[uint64]int{}, rapid.IntRange(0, 54).Draw(t, "shift")
+		for _, small := range rapid.SliceOfN(rapid.Uint64Range(0, 1000), rapid.IntRange(0, 600).Draw(t, "least"), -1).Draw(t, "keys") {
+			key := small << shift
+			number, known := want[key]
+			if found := k.Find(key); known && found != number || !known && found != -1 {
+				t.Fatalf("Find(%d) = %d", key, found)
+			}
+			if !known {
+				number, want[key] = len(want), len(want)
+			}
+			if got, isNew := k.Add(key); got != number || isNew == known {
+				t.Fatalf("Add(%d) = %d, %v; want %d, %v", key, got, isNew, number, !known)
+			}
+		}
+	})
+}
