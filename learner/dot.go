@@ -13,10 +13,11 @@ func (w *weights) dot(s *Scratch) {
 	slots := w.slots
 	s.logits = resized(s.logits, max(w.stride, lanes))
 	if w.stride == 0 {
-		var sum float32
-		for _, e := range s.sample {
+		sum := s.sum
+		for _, e := range s.sample[s.summed:] {
 			sum += float32(math.Float32frombits(slots[e.at].ref) * e.value)
 		}
+		s.summed, s.sum = 0, 0
 		s.logits[0], s.logits[1] = -sum, sum
 		return
 	}

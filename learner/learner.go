@@ -65,11 +65,15 @@ func New(config Config, bits int, maxBytes int64) (*Learner, error) {
 	return l, nil
 }
 
-// Prefetch starts fetching the slots of features that will be needed next.
-func (l *Learner) Prefetch(features []document.Feature) {
+// Prefetch starts fetching what the next two inputs will need: the rows of the
+// next, whose slots an earlier call has fetched, and the slots of the one after.
+func (l *Learner) Prefetch(next, after []document.Feature) {
 	// More than this would push each other out of the cache.
 	const most = 2048
-	prefetchSlots(l.slots, l.mask, features[:min(len(features), most)])
+	prefetchSlots(l.slots, l.mask, after[:min(len(after), most)])
+	if len(l.arena.pages) > 0 {
+		prefetchRowsOf(l.arena.pages, l.slots, l.mask, next[:min(len(next), most)])
+	}
 }
 
 // Score changes nothing but s.
@@ -87,10 +91,9 @@ func (l *Learner) logits(s *Scratch) {
 	}
 	l.dot(s)
 	s.logits = s.logits[:len(l.labels)]
-	if l.shrink != 1 {
-		for k := range s.logits {
-			s.logits[k] *= float32(l.shrink)
-		}
+	logits, shrink := s.logits, float32(l.shrink)
+	for k := range logits {
+		logits[k] *= shrink
 	}
 }
 
@@ -170,9 +173,12 @@ func (l *Learner) watch(in *Input, s *Scratch, v *Verdict, labels []int) bool {
 		return false
 	}
 	// Probabilities should fit the documents that will be scored, so they are not
-	// fitted to a stream that has been picked by label or by error.
+	// fitted to a stream that has been picked by label or by error. On a long
+	// stream, a quarter of the examples is enough.
+	const plenty = 50_000
 	switch {
 	case l.rehearsal.skewed() || !l.surprise.calm():
+	case l.monitor.examples > plenty && l.monitor.examples%4 != 0:
 	case l.config.MultiLabel:
 		l.calibration.fitEachLabel(s.logits, v, labels)
 	default:

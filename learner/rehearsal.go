@@ -145,13 +145,14 @@ func (l *Learner) replay(from *shelf) {
 	r, s := &l.rehearsal, &l.spare
 	from.next(&l.random).unpack(&r.input, &r.lesson, l.bits())
 	r.train(&from.share)
-	l.Prefetch(r.input.Features)
+	l.Prefetch(nil, r.input.Features)
 	l.gather(&r.input, s, writing)
 	if r.skewed() || l.surprise.high() || len(r.input.Dense) > 0 {
 		// Its rare features know it by heart, which would leave it nothing to teach
 		// the common ones, that a burst is pulling away, or the dense ones. Without
 		// its own share of each bucket, it acts as a new example.
-		for i, e := range s.sample[:len(r.input.Features)] {
+		s.summed, s.sum = 0, 0
+		for i, e := range s.sample[:s.features] {
 			s.sample[i].value = float32(e.value * (1 - 1/float32(max(1, l.slots[e.at].df))))
 		}
 	}

@@ -91,8 +91,9 @@ func (r *reservoir) offer(in *Input, lesson Lesson, bucketBits int, random *port
 	s := &r.shelves[shelfFor(lesson.Labels)]
 	s.offered++
 	size := 4*packedWords(in, lesson) + memoryOverhead
+	// A full shelf takes a quarter of what would keep it an even sample, which saves copying.
 	crowded := r.bytes+size > reservoirBytes && s.bytes*len(r.shelves) >= reservoirBytes
-	if size > maxMemoryBytes || crowded && random.Float() > max(leastAdmission, ratio(uint64(len(s.memories)), s.offered)) {
+	if size > maxMemoryBytes || crowded && random.Float() > max(leastAdmission, ratio(uint64(len(s.memories)), 4*s.offered)) {
 		return
 	}
 	for r.bytes+size > reservoirBytes {

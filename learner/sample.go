@@ -30,11 +30,15 @@ type Scratch struct {
 	// sample holds the features, the numbers' features, the user's copy of both,
 	// the dense dimensions and last the bias.
 	sample []entry
-	// shared and hashed are the lengths of its first two and three parts.
-	shared, hashed int
+	// features, shared and hashed are the lengths of its first one, two and three parts.
+	features, shared, hashed int
+	// With two labels, gather leaves the product of the first summed entries in sum,
+	// for the first call of dot.
+	summed int
+	sum    float32
 	// seen counts the features met before, and familiarity sums their documents.
 	seen        int
-	familiarity uint64
+	familiarity float32
 
 	numberBuckets  []uint32
 	rows           []scaledRow
@@ -56,47 +60,45 @@ const (
 
 // gather weighs an input, by the counts from before it, and finds its slots.
 func (l *Learner) gather(in *Input, s *Scratch, mode access) {
-	s.sample = resized(s.sample, len(in.Features))
+	n := len(in.Features)
+	s.sample = resized(s.sample, n+lanes)
+	var counted uint32
 	if mode == reading {
 		l.locate(s.sample, in.Features)
 	} else {
-		room := len(in.Features) + numberFeatures*len(in.Numbers)
+		room := n + numberFeatures*len(in.Numbers)
 		if in.User != 0 {
 			room = 2*room + 1
 		}
 		l.reserve(room)
-		l.claimAll(s.sample, in.Features)
+		counted = uint32(mode - writing)
+		l.claimAll(s.sample, in.Features, counted)
 	}
-	scale := l.config.Weighting.scale(l.weigh(s, mode == counting), func() (sum float32) {
-		for _, e := range s.sample {
+	*(*[lanes]entry)(s.sample[n:]) = l.padding()
+	var refMask uint32
+	if l.stride == 0 {
+		refMask = math.MaxUint32
+	}
+	var sums weighed
+	sample, padding := s.sample[:n], -n&(lanes-1)
+	weigh(s.sample[:n+padding], l.slots, l.factors, counted, refMask, &sums)
+	s.seen, s.familiarity = n+padding-int(total(&sums.unseen)), total(&sums.familiarity)
+	scale := l.config.Weighting.scale(total(&sums.squares), func() (sum float32) {
+		for _, e := range sample {
 			sum += abs(e.value)
 		}
 		return sum
 	})
-	for i, sample := 0, s.sample; i < len(sample); i++ {
+	for i := range sample {
 		sample[i].value *= scale
 	}
+	s.features, s.summed, s.sum = n, n, float32(total(&sums.product)*scale)
 	l.gatherExtras(in, s, mode)
 }
 
-// weigh multiplies each value by its bucket's factor, and returns the sum of squares.
-func (l *Learner) weigh(s *Scratch, count bool) (squares float32) {
-	var unseen, familiarity uint64
-	slots, factors, sample := l.slots, l.factors, s.sample
-	for i := range sample {
-		slot := &slots[sample[i].at]
-		df := slot.df
-		if count {
-			slot.df++
-		}
-		value := float32(sample[i].value * factors.of(df))
-		sample[i].value = value
-		squares += float32(value * value)
-		unseen += (uint64(df) - 1) >> 63
-		familiarity += uint64(df)
-	}
-	s.seen, s.familiarity = len(sample)-int(unseen), familiarity
-	return squares
+func (t *table) padding() [lanes]entry {
+	e := entry{at: t.blank()}
+	return [lanes]entry{e, e, e, e, e, e, e, e}
 }
 
 // gatherExtras puts all that is not a hashed feature after those.

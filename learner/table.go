@@ -27,8 +27,8 @@ const (
 // that memory follows the buckets in use, and doubles until each bucket has the
 // slot of its own number and nothing needs to be searched.
 type table struct {
-	// slots has mask+1 hashed slots, then the fixed ones: the bias, and one for
-	// each dense dimension.
+	// slots has mask+1 hashed slots, then the fixed ones: a blank that pads samples
+	// to whole lanes, the bias, and one for each dense dimension.
 	slots   []slot
 	mask    uint32
 	buckets uint32
@@ -37,20 +37,24 @@ type table struct {
 
 func newTable(bucketBits int) table {
 	size := min(firstSlots, uint32(1)<<bucketBits)
-	return table{slots: make([]slot, size+1), mask: size - 1, buckets: 1 << bucketBits}
+	return table{slots: make([]slot, size+2), mask: size - 1, buckets: 1 << bucketBits}
 }
 
 func (t *table) bits() int     { return bits.TrailingZeros32(t.buckets) }
 func (t *table) direct() bool  { return t.mask == t.buckets-1 }
-func (t *table) bias() uint32  { return t.mask + 1 }
+func (t *table) blank() uint32 { return t.mask + 1 }
+func (t *table) bias() uint32  { return t.mask + 2 }
 func (t *table) fixed() []slot { return t.slots[t.bias():] }
 
 // find returns the place of a bucket's slot or, failing that, of the empty slot
 // that it would take. An empty slot reads as a bucket without weights.
-func (t *table) find(bucket uint32) uint32 {
-	at := bucket & t.mask
-	for key := t.slots[at].key; key&bucketMask != bucket && key != 0; key = t.slots[at].key {
-		at = (at + 1) & t.mask
+func (t *table) find(bucket uint32) uint32 { return search(t.slots, t.mask, bucket) }
+
+func search(slots []slot, mask, bucket uint32) uint32 {
+	at := bucket & mask
+	// One test for both cases, since only their union is predictable.
+	for key := slots[at].key; uint64(key)*uint64(key&bucketMask^bucket) != 0; key = slots[at].key {
+		at = (at + 1) & mask
 	}
 	return at
 }
@@ -66,28 +70,31 @@ func (t *table) claim(bucket uint32) uint32 {
 func (t *table) locate(entries []entry, features []document.Feature) {
 	entries = entries[:len(features)]
 	if t.direct() {
-		for i, f := range features {
-			entries[i] = entry{f.Bucket, f.Value}
+		for i, mask := 0, t.mask; i < len(features); i++ {
+			entries[i] = entry{features[i].Bucket & mask, features[i].Value}
 		}
 		return
 	}
-	local := *t // a copy stays in registers
+	slots, mask := t.slots, t.mask
 	for i, f := range features {
-		entries[i] = entry{local.find(f.Bucket), f.Value}
+		entries[i] = entry{search(slots, mask, f.Bucket), f.Value}
 	}
 }
 
-// claimAll is locate for buckets that are about to be written.
-func (t *table) claimAll(entries []entry, features []document.Feature) {
+// claimAll is locate for buckets that are about to be written. It also adds
+// documents to their counts.
+func (t *table) claimAll(entries []entry, features []document.Feature, documents uint32) {
 	entries = entries[:len(features)]
-	slots, direct, used := t.slots, t.direct(), 0
+	slots, mask, used := t.slots, t.mask, 0
 	for i, f := range features {
-		at := f.Bucket
-		if !direct {
-			at = t.find(at)
+		at := f.Bucket & mask
+		// In a young model most buckets are new; later, hardly any.
+		if slots[at].key&(inUse|bucketMask) != inUse|f.Bucket {
+			at = search(slots, mask, f.Bucket)
+			used += slots[at].occupy(f.Bucket)
 		}
+		slots[at].df += documents
 		entries[i] = entry{at, f.Value}
-		used += slots[at].occupy(f.Bucket)
 	}
 	t.used += used
 }
@@ -123,8 +130,8 @@ func (t *table) addFixed(n int) {
 }
 
 func (t *table) resize(size uint32) {
-	old, oldFixed := t.slots[:t.bias()], t.fixed()
-	t.slots, t.mask = allocate[slot](int(size)+len(oldFixed)), size-1
+	old, oldFixed := t.slots[:t.blank()], t.fixed()
+	t.slots, t.mask = allocate[slot](int(size)+1+len(oldFixed)), size-1
 	copy(t.fixed(), oldFixed)
 	for _, s := range old {
 		if s.key != 0 {
@@ -138,7 +145,7 @@ func (t *table) resize(size uint32) {
 func (t *table) inOrder() iter.Seq[*slot] {
 	return func(yield func(*slot) bool) {
 		present := make([]uint64, (t.buckets+63)/64)
-		for _, s := range t.slots[:t.bias()] {
+		for _, s := range t.slots[:t.blank()] {
 			present[s.key&bucketMask/64] |= uint64(s.key>>31) << (s.key % 64)
 		}
 		for i, word := range present {

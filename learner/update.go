@@ -3,8 +3,6 @@ package learner
 import (
 	"math"
 	"slices"
-
-	"github.com/sluice/sluice/internal/portable"
 )
 
 // maxRepeats bounds the work that one heavy example can cause.
@@ -58,15 +56,20 @@ func (l *Learner) softmaxGradient(s *Scratch, right int) {
 	}
 	var unit float64
 	s.chances, unit = softmax(s.chances, s.logits, 1)
-	if missing := float32(1 - float64(float64(s.chances[right])*unit)); missing >= least {
-		s.steps = append(s.steps, step{uint32(right), missing})
-		s.chances[right] = 0
-		for k, chance := range s.chances {
-			if excess := chance * float32(unit); excess >= least {
-				s.steps = append(s.steps, step{uint32(k), -excess})
-			}
-		}
+	missing := float32(1 - float64(float64(s.chances[right])*unit))
+	if missing < least {
+		return
 	}
+	s.chances[right] = 0
+	// Which labels pass is hard to predict, so the list is made without a branch.
+	steps, n, share := resized(s.steps, len(s.chances)+1), 1, float32(unit)
+	steps[0] = step{uint32(right), missing}
+	for k, chance := range s.chances {
+		excess := float32(chance * share)
+		steps[n] = step{uint32(k), -excess}
+		n += int(math.Float32bits(least-excess) >> 31)
+	}
+	s.steps = steps[:n]
 }
 
 // hingeMargin is the lead at which a linear SVM is content. Adaptive steps set
@@ -108,33 +111,26 @@ func (l *Learner) adaptiveStep(s *Scratch, weight float32) {
 	}
 	squares = float32(squares * float32(weight*weight))
 	rate := float32(l.recipe.rate/l.shrink) * weight
-	slots, first := l.slots, l.recipe.firstSquares
+	a := adaptation{squares, l.recipe.firstSquares, rate}
+	// Only the features are sure to have a slot each.
+	whole := s.features &^ (lanes - 1)
 	if l.stride == 0 {
-		rate *= pairStep(s.steps)
-		for _, e := range s.sample {
-			slot := &slots[e.at]
-			slot.ref = plus(slot.ref, slot.adapt(e.value, squares, first), rate)
-		}
+		a.rate *= pairStep(s.steps)
+		adapt(s.sample[:whole], l.slots, &a, nil)
+		adaptGo(s.sample[whole:], l.slots, &a, nil)
 		return
 	}
-	// The rates come first, so that their slow divisions overlap.
 	s.rates = resized(s.rates, len(s.sample))
-	for i, e := range s.sample {
-		s.rates[i] = rate * slots[e.at].adapt(e.value, squares, first)
-	}
+	slots, steps, rates := l.slots, s.steps, s.rates
+	adapt(s.sample[:whole], slots, &a, rates)
+	adaptGo(s.sample[whole:], slots, &a, rates[whole:])
 	for i, e := range s.sample {
 		if slot := &slots[e.at]; slot.class() == denseClass {
-			addDense(l.arena.at(slot.ref, l.stride), s.steps, s.rates[i])
+			addDense(l.arena.at(slot.ref, l.stride), steps, rates[i])
 		} else if e.value != 0 {
-			l.add(slot, s.steps, s.rates[i])
+			l.add(slot, steps, rates[i])
 		}
 	}
-}
-
-// adapt adds a gradient to a slot's history, and returns the value as damped by it.
-func (s *slot) adapt(value, squares, first float32) float32 {
-	s.squares += float32(squares * float32(value*value))
-	return value / portable.Sqrt(s.squares+first)
 }
 
 func (l *Learner) plainStep(s *Scratch, weight float32) {

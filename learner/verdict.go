@@ -1,6 +1,9 @@
 package learner
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Verdict is the learner's answer for one input. It is valid until the
 // scratch that it came from is used again.
@@ -66,16 +69,29 @@ func (l *Learner) baseRates(v *Verdict) {
 	}
 }
 
-// softmax returns, in dst's memory, each label's chance under the scaled logits,
-// and what turns a chance into a probability. logits must come from dot, which
-// leaves room for padding.
-func softmax(dst, logits []float32, scale float32) (chances []float32, unit float64) {
-	padded := logits[:(len(logits)+lanes-1)/lanes*lanes]
-	for k := len(logits); k < len(padded); k++ {
-		padded[k] = -math.MaxFloat32
+// padded extends logits to whole lanes with labels that have no chance. They must
+// come from dot, which leaves room for that.
+func padded(logits []float32) []float32 {
+	all := logits[:(len(logits)+lanes-1)&^(lanes-1)]
+	for k := len(logits); k < len(all); k++ {
+		all[k] = -math.MaxFloat32
 	}
-	dst = resized(dst, len(padded))
-	return dst[:len(logits)], 1 / exponentials(dst, padded, scale*math.Log2E)
+	return all
+}
+
+// softmax returns, in dst's memory, each label's chance under the scaled logits,
+// and what turns a chance into a probability.
+func softmax(dst, logits []float32, scale float32) (chances []float32, unit float64) {
+	scale *= math.Log2E
+	if len(logits) == 2 {
+		best, lead := leader(logits)
+		dst = resized(dst, 2)
+		dst[best], dst[1-best] = 1, exp2(float32(float32(lead)*-scale))
+		return dst, 1 / (1 + float64(dst[1-best]))
+	}
+	all := padded(logits)
+	dst = resized(dst, len(all))
+	return dst[:len(logits)], 1 / exponentials(dst, all, scale)
 }
 
 // leader returns the label with the largest logit, and its lead over the next.
@@ -87,15 +103,8 @@ func leader(logits []float32) (best int, lead float64) {
 		difference := logits[0] - logits[1] + 0 // adding 0 turns -0 into 0
 		return int(math.Float32bits(difference) >> 31), float64(abs(difference))
 	}
-	first, second := float32(-math.MaxFloat32), float32(-math.MaxFloat32)
-	for k, logit := range logits {
-		if logit > second {
-			if second = logit; logit > first {
-				best, first, second = k, logit, first
-			}
-		}
-	}
-	return best, float64(first - second)
+	first, second := topTwo(padded(logits))
+	return max(0, slices.Index(logits, first)), float64(first - second + 0)
 }
 
 func sigmoid(logit float32) float32 {

@@ -27,12 +27,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "47529aef3fc61689"},
-		{"forty labels", 40, func(*model.Settings) {}, "19c398a1fa1ebcfd"},
-		{"multi-label", 5, multiLabel, "922a22c29b6ad50a"},
-		{"sgd", 3, algorithm(learner.SGD), "88cbe8841adde172"},
-		{"svm", 3, algorithm(learner.SVM), "7dc460015ab29b80"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "2d6f3f36e4992e65"},
+		{"two labels", 2, func(*model.Settings) {}, "b1c8f2ed8ab824ee"},
+		{"forty labels", 40, func(*model.Settings) {}, "542bcc3812202cd4"},
+		{"multi-label", 5, multiLabel, "0812f754b1241a3f"},
+		{"sgd", 3, algorithm(learner.SGD), "23356891ce432b3f"},
+		{"svm", 3, algorithm(learner.SVM), "7ca8e49097cd9cbb"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "f16e2e5b8d492780"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

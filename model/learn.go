@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/learner"
 )
 
 // A Batch is examples that have been checked and hashed. Its zero value is
@@ -12,10 +13,20 @@ import (
 type Batch struct {
 	examples   []document.Example
 	featurizer *hashing.Featurizer
-	// The features of example i end at ends[i].
-	features []document.Feature
-	ends     []int
-	invalid  []document.Rejection
+	hashed
+	invalid []document.Rejection
+	// plain gives, for an example that is only text and one label, that label's
+	// place in labels, and otherwise -1. Most are like that, and the one core that
+	// applies them then need not fetch the examples from the core that prepared them.
+	plain  []int32
+	labels []batchLabel
+	places map[string]int32
+}
+
+type batchLabel struct {
+	name string
+	// number is the model's for it, or -1 until an example has been learned with it.
+	number int
 }
 
 var (
@@ -45,17 +56,46 @@ func (m *Model) Learn(examples ...document.Example) document.Receipt {
 // goroutines can do it while another applies. The examples must stay unchanged
 // until the batch has been applied.
 func (m *Model) Prepare(b *Batch, examples []document.Example) {
-	*b = Batch{examples, m.featurizer, b.features[:0], b.ends[:0], b.invalid[:0]}
+	b.examples, b.featurizer, b.invalid, b.plain = examples, m.featurizer, b.invalid[:0], b.plain[:0]
+	b.reset()
+	b.forgetLabels()
 	scratch := hashers.Get().(*hashing.Scratch)
 	defer hashers.Put(scratch)
 	for i := range examples {
-		if err := m.Check(&examples[i]); err != nil {
+		place, err := m.checkInBatch(b, &examples[i])
+		if err != nil {
 			b.invalid = append(b.invalid, document.Rejection{Index: i, Err: err})
 		} else {
 			b.features = m.featurizer.Append(b.features, &examples[i].Document, scratch)
 		}
-		b.ends = append(b.ends, len(b.features))
+		b.plain = append(b.plain, place)
+		b.endDocument()
 	}
+}
+
+// checkInBatch is Check, which also returns the example's entry in b.plain.
+func (m *Model) checkInBatch(b *Batch, e *document.Example) (int32, *document.Error) {
+	if len(e.Labels) != 1 || e.Text == "" || len(e.Mail)+len(e.Fields)+len(e.User)+len(e.Vector) > 0 || e.Weight != nil || e.Correction {
+		return -1, m.Check(e)
+	}
+	place, checked := b.places[e.Labels[0]]
+	if !checked {
+		if err := m.Check(e); err != nil {
+			return -1, err
+		}
+		place = int32(len(b.labels))
+		b.places[e.Labels[0]], b.labels = place, append(b.labels, batchLabel{e.Labels[0], -1})
+	}
+	return place, nil
+}
+
+func (b *Batch) forgetLabels() {
+	if b.places == nil {
+		b.places = map[string]int32{}
+	}
+	clear(b.places)
+	clear(b.labels)
+	b.labels = b.labels[:0]
 }
 
 // ApplyOptions qualifies a batch.
@@ -87,6 +127,7 @@ func (m *Model) Apply(b *Batch, opts ApplyOptions) document.Receipt {
 		next = m.applyTurn(b, next, &opts, &receipt)
 	}
 	b.examples = nil
+	b.forgetLabels()
 	return receipt
 }
 
@@ -95,15 +136,8 @@ func (m *Model) Apply(b *Batch, opts ApplyOptions) document.Receipt {
 func (m *Model) applyTurn(b *Batch, i int, opts *ApplyOptions, receipt *document.Receipt) int {
 	m.turn.Lock()
 	defer m.turn.Unlock()
-	start := 0
-	if i > 0 {
-		start = b.ends[i-1]
-	}
-	m.learner.Prefetch(b.features[start:b.ends[i]])
 	for work := 0; i < len(b.examples) && work < turnFeatures; i++ {
-		if i+1 < len(b.ends) {
-			m.learner.Prefetch(b.features[b.ends[i]:b.ends[i+1]])
-		}
+		m.prefetch(&b.hashed, i, work == 0)
 		var prediction *document.Prediction
 		if opts.Predict {
 			prediction = &receipt.Predictions[i]
@@ -113,7 +147,7 @@ func (m *Model) applyTurn(b *Batch, i int, opts *ApplyOptions, receipt *document
 			err = rejectionAt(&b.invalid, i)
 		}
 		if err == nil {
-			err = m.learn(&b.examples[i], b.features[start:b.ends[i]], prediction)
+			err = m.learn(b, i, prediction)
 		}
 		if err == nil {
 			receipt.Learned++
@@ -123,15 +157,12 @@ func (m *Model) applyTurn(b *Batch, i int, opts *ApplyOptions, receipt *document
 				prediction.Err = err
 			}
 		}
-		work += m.cost(&b.examples[i].Document, b.ends[i]-start)
-		start = b.ends[i]
+		work += (perDocument + len(b.of(i))) * (1 + len(m.labels.list)/32)
+		if b.plain[i] < 0 {
+			work += len(b.examples[i].Vector)
+		}
 	}
 	return i
-}
-
-// cost estimates the work on a document, in features.
-func (m *Model) cost(doc *document.Document, features int) int {
-	return (perDocument + features + len(doc.Vector)) * (1 + len(m.labels.list)/32)
 }
 
 // rejectionAt consumes an ascending list up to index i, and returns its error.
@@ -145,7 +176,28 @@ func rejectionAt(list *[]document.Rejection, i int) *document.Error {
 	return nil
 }
 
-func (m *Model) learn(e *document.Example, features []document.Feature, prediction *document.Prediction) *document.Error {
+func (m *Model) learn(b *Batch, i int, prediction *document.Prediction) *document.Error {
+	place := b.plain[i]
+	if place >= 0 && b.labels[place].number >= 0 {
+		m.input = learner.Input{Numbers: m.input.Numbers[:0]}
+		m.lesson = learner.Lesson{Labels: append(m.lesson.Labels[:0], b.labels[place].number), Weight: 1}
+	} else if err := m.admit(&b.examples[i]); err != nil {
+		return err
+	} else if place >= 0 {
+		b.labels[place].number = m.lesson.Labels[0]
+	}
+	m.input.Features = b.of(i)
+	verdict := m.learner.Learn(&m.input, m.lesson)
+	m.input.Features, m.input.Dense = nil, nil
+	if prediction != nil {
+		m.answer(prediction, verdict, 0)
+	}
+	return nil
+}
+
+// admit notes an example's labels and inputs, and sets m.lesson and all of
+// m.input but its features.
+func (m *Model) admit(e *document.Example) *document.Error {
 	err := m.checkDimensions(&e.Document)
 	if err != nil {
 		return err
@@ -165,11 +217,5 @@ func (m *Model) learn(e *document.Example, features []document.Feature, predicti
 	}
 	m.inputs.observe(&e.Document)
 	m.inputs.fill(&m.input, &e.Document)
-	m.input.Features = features
-	verdict := m.learner.Learn(&m.input, m.lesson)
-	m.input.Features, m.input.Dense = nil, nil
-	if prediction != nil {
-		m.answer(prediction, verdict, 0)
-	}
 	return nil
 }

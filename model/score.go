@@ -15,9 +15,7 @@ type scorer struct {
 	hashing hashing.Scratch
 	learner learner.Scratch
 	input   learner.Input
-	// The features of a turn's i-th document end at ends[i].
-	features []document.Feature
-	ends     []int
+	hashed
 }
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
@@ -34,13 +32,13 @@ func (m *Model) ScoreBatch(dst []document.Prediction, docs []document.Document, 
 	dst = slices.Grow(dst, len(docs))
 	for len(docs) > 0 {
 		first := len(dst)
-		s.features, s.ends = s.features[:0], s.ends[:0]
+		s.reset()
 		for i := 0; i < len(docs) && len(s.features)+perDocument*i < turnFeatures; i++ {
 			err := checkDocument(&docs[i])
 			if err == nil {
 				s.features = m.featurizer.Append(s.features, &docs[i], &s.hashing)
 			}
-			s.ends = append(s.ends, len(s.features))
+			s.endDocument()
 			dst = append(dst, document.Prediction{ID: docs[i].ID, Err: err})
 		}
 		for i, reasons := range m.scoreTurn(dst[first:], docs, opts, s) {
@@ -63,14 +61,10 @@ func (m *Model) scoreTurn(predictions []document.Prediction, docs []document.Doc
 	}
 	m.turn.RLock()
 	defer m.turn.RUnlock()
-	start := 0
-	m.learner.Prefetch(s.features[:s.ends[0]])
-	for i, end := range s.ends {
-		if i+1 < len(s.ends) {
-			m.learner.Prefetch(s.features[end:s.ends[i+1]])
-		}
+	for i := range predictions {
+		m.prefetch(&s.hashed, i, i == 0)
 		p, doc := &predictions[i], &docs[i]
-		s.input.Features, start = s.features[start:end], end
+		s.input.Features = s.of(i)
 		if p.Err == nil {
 			p.Err = m.checkInputs(doc)
 		}

@@ -17,6 +17,9 @@ import (
 	"io"
 	"math"
 	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/sluice/sluice/document"
 )
@@ -210,15 +213,15 @@ func (c *Codec) Words(words []uint32) {
 	for len(words) > 0 {
 		run := words[:min(len(words), frameSize/16)]
 		words = words[len(run):]
-		p := c.next(4 * len(run))
+		p, memory := c.next(4*len(run)), unsafe.Slice((*byte)(unsafe.Pointer(&run[0])), 4*len(run))
 		if c.Reading() {
-			for i := range run {
-				run[i] = binary.LittleEndian.Uint32(p[4*i:])
-			}
+			copy(memory, p)
+			p = memory
 		} else {
-			for i, word := range run {
-				binary.LittleEndian.PutUint32(p[4*i:], word)
-			}
+			copy(p, memory)
+		}
+		for at := 0; cpu.IsBigEndian && at < len(p); at += 4 {
+			slices.Reverse(p[at : at+4])
 		}
 	}
 }

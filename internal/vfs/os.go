@@ -11,9 +11,26 @@ import (
 // OS is the real file system.
 type OS struct{}
 
-type osWriter struct{ *os.File }
+type osWriter struct {
+	*os.File
+	appending bool
+	written   int
+}
 
-func (w osWriter) Sync() error { return syncData(w.File) }
+func (w *osWriter) Write(p []byte) (int, error) {
+	w.written += len(p)
+	return w.File.Write(p)
+}
+
+func (w *osWriter) Sync() error {
+	err := syncData(w.File)
+	// What is appended is a journal, which is read only after a crash. Left in the
+	// page cache, a fast stream would push out everything else.
+	if err == nil && w.appending && w.written >= 256<<10 {
+		dropCache(w.File)
+	}
+	return err
+}
 
 type osReader struct {
 	*os.File
@@ -27,7 +44,7 @@ func openWriter(path string, flags int) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return osWriter{file}, nil
+	return &osWriter{File: file, appending: flags == 0}, nil
 }
 
 // Create implements FS.

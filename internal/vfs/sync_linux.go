@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // syncData flushes content and length, but not the times that fsync would add.
@@ -16,5 +18,13 @@ func syncData(file *os.File) error {
 		if !errors.Is(err, syscall.EINTR) {
 			return &os.PathError{Op: "sync", Path: file.Name(), Err: err}
 		}
+	}
+}
+
+// dropCache lets go of a synced file's pages, but for the end that the next write joins.
+func dropCache(file *os.File) {
+	const kept = 64 << 10
+	if info, err := file.Stat(); err == nil && info.Size() > kept {
+		_ = unix.Fadvise(int(file.Fd()), 0, info.Size()-kept, unix.FADV_DONTNEED) // only a hint
 	}
 }

@@ -5,3 +5,5 @@ package vfs
 import "os"
 
 func syncData(file *os.File) error { return file.Sync() }
+
+func dropCache(*os.File) {}

@@ -1,0 +1,35 @@
+package model
+
+import "github.com/sluice/sluice/document"
+
+// hashed holds the features of a run of documents, end to end.
+type hashed struct {
+	features []document.Feature
+	ends     []int
+}
+
+func (h *hashed) reset() { h.features, h.ends = h.features[:0], h.ends[:0] }
+
+// endDocument says that the features appended since its last call are one document's.
+func (h *hashed) endDocument() { h.ends = append(h.ends, len(h.features)) }
+
+// of returns the i-th document's features, or none past the last.
+func (h *hashed) of(i int) []document.Feature {
+	switch {
+	case i >= len(h.ends):
+		return nil
+	case i == 0:
+		return h.features[:h.ends[0]]
+	}
+	return h.features[h.ends[i-1]:h.ends[i]]
+}
+
+// prefetch keeps the table's memory two documents ahead of the i-th. A turn's
+// first document has had no such start.
+func (m *Model) prefetch(h *hashed, i int, first bool) {
+	if first {
+		m.learner.Prefetch(nil, h.of(i))
+		m.learner.Prefetch(nil, h.of(i+1))
+	}
+	m.learner.Prefetch(h.of(i+1), h.of(i+2))
+}
