@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/hashing/internal/memo"
+	"github.com/sluice/sluice/internal/numbering"
 )
 
 // maxStemBytes keeps what is no word of any language away from the stemmers.
@@ -12,7 +13,7 @@ const maxStemBytes = 96
 
 // A lexicon removes and replaces words. It knows them by their hashes.
 type lexicon struct {
-	stop   map[uint64]struct{}
+	stop   *numbering.Keys // nil if there are none
 	lemmas map[uint64]string
 	stem   *memo.Func
 }
@@ -22,7 +23,7 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 	if len(c.StopWords) == 0 && len(c.Lemmas) == 0 && c.Stem == "" {
 		return nil, nil
 	}
-	l := &lexicon{stop: make(map[uint64]struct{}, len(c.StopWords)), lemmas: make(map[uint64]string, len(c.Lemmas))}
+	l := &lexicon{lemmas: make(map[uint64]string, len(c.Lemmas))}
 	var t scanned
 	folded := func(word string) string {
 		sc.fold(&t, word)
@@ -35,8 +36,12 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 	if slices.Contains(stopWords, EnglishList) {
 		stopWords = append(EnglishStopWords(), stopWords...)
 	}
+	if len(stopWords) > 0 {
+		l.stop = new(numbering.Keys)
+		l.stop.Reserve(4 * len(stopWords)) // most other words then meet an empty slot
+	}
 	for _, word := range stopWords {
-		l.stop[hashString(folded(word))] = struct{}{}
+		l.stop.Add(hashString(folded(word)))
 	}
 	for word, lemma := range c.Lemmas {
 		if lemma = folded(lemma); lemma == "" {
@@ -57,13 +62,13 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 }
 
 func (l *lexicon) dropStopWords(s *Scratch) {
-	if len(l.stop) == 0 {
+	if l.stop == nil {
 		return
 	}
 	words, n := s.text.words, 0
 	for i, word := range words {
 		hash := s.units[i+1]
-		_, stop := l.stop[hash]
+		stop := l.stop.Find(hash) >= 0
 		words[n], s.units[n+1] = word, hash
 		n += count(!stop)
 	}
@@ -76,20 +81,30 @@ func (l *lexicon) rewrite(s *Scratch) {
 		return
 	}
 	t := &s.text
+	if l.stem != nil {
+		l.stem.Prefetch(s.units)
+	}
+	buf := t.buf
 	for i, at := range t.words {
-		word, changed := l.lemmas[s.units[i+1]]
-		if !changed {
-			word = t.view(at)
+		word, hash, changed := t.view(at), s.units[i+1], false
+		if len(l.lemmas) > 0 {
+			if lemma, ok := l.lemmas[hash]; ok {
+				word, hash, changed = lemma, hashString(lemma), true
+			}
 		}
 		if l.stem != nil && len(word) <= maxStemBytes {
-			word, changed = l.stem.Get(word), true
+			word, changed = l.stem.GetHashed(word, hash), true
 		}
 		if changed {
-			t.words[i] = span{Start: uint32(len(t.buf)), End: uint32(len(t.buf) + len(word))}
-			t.buf = append(t.buf, word...)
+			t.words[i] = span{Start: uint32(len(buf)), End: uint32(len(buf) + len(word))}
+			buf = append(buf, word...)
 		}
 	}
-	t.buf = append(t.buf, make([]byte, padding)...)
-	t.ascii = false // a lemma need not be
+	end := len(buf)
+	buf = append(buf, make([]byte, padding)...)
+	for at := len(t.buf); at < end && t.ascii; at += 8 { // a lemma or a stem need not be
+		t.ascii = load(buf, uint32(at))&highBits == 0
+	}
+	t.buf = buf
 	s.hashWords()
 }

@@ -6,6 +6,7 @@ package numbering
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 )
 
 const firstSlots = 256
@@ -22,10 +23,22 @@ type Keys struct {
 // Reset empties the set, in a time that does not depend on its size.
 func (k *Keys) Reset() { k.keys, k.slots = k.keys[:0], k.slots[:0] }
 
+// Reserve makes room for n keys in all.
+func (k *Keys) Reserve(n int) {
+	if 2*n < len(k.slots) {
+		return
+	}
+	k.keys = slices.Grow(k.keys, n-len(k.keys))
+	k.slots = append(k.slots[:0], make([]uint32, max(firstSlots, 2<<bits.Len(uint(n))))...)
+	for i, key := range k.keys {
+		*k.slot(key) = uint32(i + 1)
+	}
+}
+
 // Add returns a key's number, from 0, and whether the key is new.
 func (k *Keys) Add(key uint64) (number int, isNew bool) {
 	if 2*len(k.keys) >= len(k.slots) {
-		k.grow()
+		k.Reserve(len(k.keys))
 	}
 	slot := k.slot(key)
 	if isNew = *slot == 0; isNew {
@@ -49,12 +62,5 @@ func (k *Keys) slot(key uint64) *uint32 {
 		if slot := &k.slots[i&uint64(len(k.slots)-1)]; *slot == 0 || k.keys[*slot-1] == key {
 			return slot
 		}
-	}
-}
-
-func (k *Keys) grow() {
-	k.slots = append(k.slots[:0], make([]uint32, max(firstSlots, 2*len(k.slots)))...)
-	for i, key := range k.keys {
-		*k.slot(key) = uint32(i + 1)
 	}
 }

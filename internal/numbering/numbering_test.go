@@ -10,6 +10,7 @@ func TestKeysAgreeWithAMap(t *testing.T) {
 	var k Keys // reused, so that leftovers would show
 	rapid.Check(t, func(t *rapid.T) {
 		k.Reset()
+		k.Reserve(rapid.IntRange(0, 300).Draw(t, "reserved"))
 		want, shift := map[uint64]int{}, rapid.IntRange(0, 54).Draw(t, "shift")
 		for _, small := range rapid.SliceOfN(rapid.Uint64Range(0, 1000), rapid.IntRange(0, 600).Draw(t, "least"), -1).Draw(t, "keys") {
 			key := small << shift

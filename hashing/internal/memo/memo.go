@@ -2,18 +2,31 @@
 package memo
 
 import (
-	"strings"
+	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 )
 
 const (
-	slots  = 1 << 16
+	slots  = 1 << 17
 	probes = 4
 )
 
-type entry struct{ key, value string }
+// An entry fills one cache line. Its strings lie in its own text if they fit.
+type entry struct {
+	key, value string
+	text       [32]byte
+}
+
+func newEntry(key, value string) *entry {
+	e := new(entry)
+	both := append(append(e.text[:0], key...), value...)
+	text := unsafe.String(unsafe.SliceData(both), len(both))
+	e.key, e.value = text[:len(key)], text[len(key):]
+	return e
+}
 
 // A Func is a function with a bounded memory. It is safe for concurrent use, and
 // takes no memory before its first call.
@@ -26,13 +39,31 @@ type Func struct {
 func New(compute func(string) string) *Func { return &Func{compute: compute} }
 
 // Get returns compute(key). The key may alias a buffer.
-func (f *Func) Get(key string) string {
+func (f *Func) Get(key string) string { return f.GetHashed(key, xxhash.Sum64String(key)) }
+
+// Prefetch reads the entries that these hashes lead to, so that the cache misses overlap.
+func (f *Func) Prefetch(hashes []uint64) {
+	entries := f.entries.Load()
+	if entries == nil {
+		return
+	}
+	read := 0
+	for _, hash := range hashes {
+		if e := entries[hash%slots].Load(); e != nil {
+			read += len(e.key)
+		}
+	}
+	runtime.KeepAlive(read)
+}
+
+// GetHashed is Get for a caller that has a hash of the key. The hash only says where
+// to look, so keys that collide are still told apart.
+func (f *Func) GetHashed(key string, hash uint64) string {
 	entries := f.entries.Load()
 	if entries == nil {
 		entries = new([slots]atomic.Pointer[entry])
 		f.entries.Store(entries)
 	}
-	hash := xxhash.Sum64String(key)
 	slot := &entries[(hash+hash>>32%probes)%slots] // evicted if all are taken
 	for i := range uint64(probes) {
 		probe := &entries[(hash+i)%slots]
@@ -45,8 +76,7 @@ func (f *Func) Get(key string) string {
 			return e.value
 		}
 	}
-	key = strings.Clone(key)
-	value := f.compute(key)
-	slot.Store(&entry{key, value})
-	return value
+	e := newEntry(key, f.compute(key))
+	slot.Store(e)
+	return e.value
 }
