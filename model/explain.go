@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -39,11 +38,19 @@ func (m *Model) reasons(doc *document.Document, s *scorer, v *learner.Verdict) *
 // An explainer is the working memory of one explanation. A long text has millions
 // of parts, so a part is small and holds no pointer.
 type explainer struct {
-	buckets, places numbering.Keys
-	perUnit         []float64 // for each of buckets
-	parts           []part    // for each of places
-	unplaced        []document.Contribution
-	strongest       []rank
+	buckets numbering.Keys
+	perUnit []float64 // for each of buckets
+	parts   []part
+
+	// The text's parts are found by where they start, which keeps a long text's walk in
+	// the cache: starts has, for each byte, the last such part's number plus one.
+	starts []uint32
+	// The other parts are found by a hash of their field, place and spelling.
+	places   numbering.Keys
+	atPlaces []int
+	unplaced []document.Contribution
+
+	strongest []rank
 }
 
 type part struct {
@@ -51,6 +58,8 @@ type part struct {
 	start, end uint32
 	// source is the field's index, or -1 for the text. If end is 0, it indexes unplaced.
 	source int32
+	// earlier is the number, plus one, of the text's previous part with this start.
+	earlier uint32
 }
 
 type rank struct {
@@ -70,7 +79,10 @@ func (m *Model) explain(doc *document.Document, r *reasons) *document.Explanatio
 	defer explainers.Put(e)
 	e.buckets.Reset()
 	e.places.Reset()
-	e.perUnit, e.parts, e.unplaced = e.perUnit[:0], e.parts[:0], nil
+	// Prose has about a part for every two bytes. Growing to that would leave more garbage.
+	e.parts = slices.Grow(e.parts[:0], len(doc.Text)/2)
+	e.starts = append(e.starts[:0], make([]uint32, len(doc.Text)+1)...)
+	e.perUnit, e.atPlaces, e.unplaced = e.perUnit[:0], e.atPlaces[:0], nil
 
 	for i, f := range r.features {
 		if f.Value != 0 && r.Features[i] != 0 {
@@ -96,24 +108,42 @@ func (e *explainer) add(doc *document.Document, t *hashing.Term, value float64) 
 	if value == 0 {
 		return
 	}
-	p, written := part{start: uint32(t.Start), end: uint32(t.End), source: int32(t.FieldIndex)}, t.Text
+	p := part{start: uint32(t.Start), end: uint32(t.End), source: int32(t.FieldIndex)}
+	if p.end > 0 && p.source < 0 {
+		e.inText(p).value += value
+	} else {
+		e.elsewhere(p, doc, t).value += value
+	}
+}
+
+func (e *explainer) inText(p part) *part {
+	p.earlier = e.starts[p.start]
+	for n := p.earlier; n > 0; n = e.parts[n-1].earlier {
+		if e.parts[n-1].end == p.end {
+			return &e.parts[n-1]
+		}
+	}
+	e.parts = append(e.parts, p)
+	e.starts[p.start] = uint32(len(e.parts))
+	return &e.parts[len(e.parts)-1]
+}
+
+func (e *explainer) elsewhere(p part, doc *document.Document, t *hashing.Term) *part {
+	written := t.Text
 	if p.end > 0 {
 		written = p.in(doc).Term
 	}
 	const odd = 0x9E3779B97F4A7C15
 	place := maphash.String(placeSeed, written) + (uint64(p.start)<<32 | uint64(p.end))
-	if t.Field != "" {
-		place = place*odd + maphash.String(placeSeed, t.Field)
-	}
-	i, isNew := e.places.Add(place)
+	i, isNew := e.places.Add(place*odd + maphash.String(placeSeed, t.Field))
 	if isNew {
 		if p.end == 0 {
 			p.source = int32(len(e.unplaced))
 			e.unplaced = append(e.unplaced, document.Contribution{Term: strings.Clone(written), Field: t.Field})
 		}
-		e.parts = append(e.parts, p)
+		e.atPlaces, e.parts = append(e.atPlaces, len(e.parts)), append(e.parts, p)
 	}
-	e.parts[i].value += value
+	return &e.parts[e.atPlaces[i]]
 }
 
 // in returns a placed part as the document spells it.
@@ -159,10 +189,13 @@ func (e *explainer) rank(keep int) []rank {
 	ranks, floor := e.strongest[:0], -1.0
 	trim := func() {
 		slices.SortFunc(ranks, func(a, b rank) int {
-			if a.size == b.size {
-				return a.part - b.part
+			switch {
+			case a.size > b.size:
+				return -1
+			case a.size < b.size:
+				return 1
 			}
-			return cmp.Compare(b.size, a.size)
+			return a.part - b.part
 		})
 		ranks, floor = ranks[:keep], ranks[keep-1].size
 	}
