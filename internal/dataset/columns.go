@@ -261,6 +261,9 @@ func (c *chooser) record() {
 	for _, slot := range c.text {
 		c.columns.Text = append(c.columns.Text, c.slots[slot].name)
 	}
+	if len(c.opts.Columns.Text) == 0 && (c.text == nil || slices.ContainsFunc(was.Text, c.sample.has)) {
+		c.columns.Text = was.Text
+	}
 	for _, f := range c.fields {
 		c.columns.Fields = append(c.columns.Fields, f.name+":"+kindNames[f.kind])
 	}
