@@ -55,6 +55,7 @@ func newPlan(s *sample, o *Options) (*plan, error) {
 	}
 	c.chooseFields()
 	c.chooseKnownText()
+	c.checkPositions()
 	if c.label == noSlot && o.readsLabels() {
 		c.label = c.byName(labelNames, "label", "--label-column", o.Labelled)
 	}
@@ -235,6 +236,23 @@ func (c *chooser) chooseKnownText() {
 	if c.label != noSlot && slices.Contains(c.text, c.label) {
 		c.failf("the column %s cannot be both the label and the text: name them with --label-column and --text-column",
 			quoted(c.slots[c.label].name))
+	}
+}
+
+// checkPositions refuses a file without a header whose columns seem to have
+// moved since the model learned: single words where the text was, prose elsewhere.
+func (c *chooser) checkPositions() {
+	if len(c.opts.Columns.Text) > 0 || len(c.text) != 1 || !c.sample.numbered || !isDigits(c.slots[c.text[0]].name) {
+		return
+	}
+	if p := profileOf(c.values(c.text[0])); p.filled == 0 || p.words >= 2 {
+		return
+	}
+	for _, i := range c.free(nil) {
+		if other := c.sample.columns[i]; profileOf(other.values).words >= 3 {
+			c.failf("the model took its text from column %s, but here it may be in column %s: choose with --text-column, and --label-column if that has moved too; %s",
+				c.slots[c.text[0]].name, other.name, c.sample.list())
+		}
 	}
 }
 

@@ -115,6 +115,8 @@ func TestColumns(t *testing.T) {
 		{"an unknown kind", "a.csv", "label,n\na,1\n", fields("n:int"), nil, of("text, category or number")},
 		{"remembered", "a.csv", "code,note,text\n503,down,other\n", remembered, of("|down|Code:category=503"), nil},
 		{"remembered but absent", "a.csv", "id,text\n1,hello\n", remembered, of("|hello"), nil},
+		{"remembered positions, moved", "a.csv", "1,spam,win a big prize\n2,ham,see you at home\n3,ham,on my way\n", Options{Remembered: document.Columns{Label: "1", Text: of("2")}}, nil, of("column 2", "column 3", "--text-column")},
+		{"remembered positions, and more", "a.csv", "spam,win a big prize,1\nham,see you at home,2\nham,on my way,3\n", Options{Remembered: document.Columns{Label: "1", Text: of("2")}}, of("|win a big prize", "|see you at home", "|on my way"), nil},
 		{"remembered positions", "a.csv", "win a big prize now!,spam\n", Options{Labelled: true, Remembered: document.Columns{Label: "1", Text: of("2")}}, of("spam|win a big prize now!"), nil},
 		{"the remembered kind holds", "a.csv", "code,note\n503,x\n", with(remembered, func(o *Options) { o.Columns.Fields = of("code") }), of("|x|Code:category=503"), nil},
 		{"and cannot be changed", "a.csv", "code,note\n503,x\n", with(remembered, func(o *Options) { o.Columns.Fields = of("code:number") }), nil, of("as a category")},
