@@ -124,15 +124,16 @@ func textSource(texts []string) backend.Source {
 	}
 }
 
-// announced tells a person at a terminal how the files are read, once that is known.
+// announced says how the files are read, once that is known: to a person at a
+// terminal, and to anyone if the scores must do without one of the model's inputs.
 func announced(r *dataset.Reader) backend.Source {
-	pending := terminalWidth(os.Stderr) > 0
+	watched, warned := terminalWidth(os.Stderr) > 0, false
 	return func() (*dataset.Batch, error) {
 		batch, err := r.Next()
-		if pending && err == nil {
+		if warn := !warned && r.LacksColumns(); err == nil && (watched || warn) {
 			notef("Reading %s.", r.Describe())
+			watched, warned = false, warned || warn
 		}
-		pending = false
 		return batch, err
 	}
 }

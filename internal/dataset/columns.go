@@ -68,6 +68,7 @@ func newPlan(s *sample, o *Options) (*plan, error) {
 		return nil, c.err
 	}
 	c.plain = c.id == noSlot && c.user == noSlot && c.vector == noSlot && c.weight == noSlot && c.fields == nil && c.awaited == nil
+	c.lacks = c.lacking()
 	c.record()
 	return c.plan, nil
 }
@@ -239,56 +240,8 @@ func (c *chooser) chooseKnownText() {
 	}
 }
 
-// checkPositions refuses a file without a header whose columns seem to have
-// moved since the model learned: single words where the text was, prose elsewhere.
-func (c *chooser) checkPositions() {
-	if len(c.opts.Columns.Text) > 0 || len(c.text) != 1 || !c.sample.numbered || !isDigits(c.slots[c.text[0]].name) {
-		return
-	}
-	if p := profileOf(c.values(c.text[0])); p.filled == 0 || p.words >= 2 {
-		return
-	}
-	for _, i := range c.free(nil) {
-		if other := c.sample.columns[i]; profileOf(other.values).words >= 3 {
-			c.failf("the model took its text from column %s, but here it may be in column %s: choose with --text-column, and --label-column if that has moved too; %s",
-				c.slots[c.text[0]].name, other.name, c.sample.list())
-		}
-	}
-}
-
 // hasOtherInput reports whether the sample's rows have fields or a vector to go on.
 func (c *chooser) hasOtherInput() bool {
 	return c.vector != noSlot && c.slots[c.vector].index >= 0 ||
 		slices.ContainsFunc(c.fields, func(f field) bool { return c.slots[f.slot].index >= 0 || len(c.opts.Columns.Fields) > 0 })
-}
-
-// record notes the choice as a model should remember it. What this file lacks
-// stays remembered for the next one.
-func (c *chooser) record() {
-	name := func(slot int, otherwise string) string {
-		if slot == noSlot {
-			return otherwise
-		}
-		return c.slots[slot].name
-	}
-	was := c.opts.Remembered
-	c.columns = document.Columns{
-		Label: name(c.label, was.Label), ID: name(c.id, was.ID), User: name(c.user, was.User),
-		Weight: name(c.weight, was.Weight), Vector: name(c.vector, was.Vector),
-	}
-	for _, slot := range c.text {
-		c.columns.Text = append(c.columns.Text, c.slots[slot].name)
-	}
-	if len(c.opts.Columns.Text) == 0 && (c.text == nil || slices.ContainsFunc(was.Text, c.sample.has)) {
-		c.columns.Text = was.Text
-	}
-	for _, f := range c.fields {
-		c.columns.Fields = append(c.columns.Fields, f.name+":"+kindNames[f.kind])
-	}
-	for _, entry := range was.Fields {
-		path, _ := splitField(entry)
-		if !slices.ContainsFunc(c.fields, func(f field) bool { return f.name == path }) {
-			c.columns.Fields = append(c.columns.Fields, entry)
-		}
-	}
 }

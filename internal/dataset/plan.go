@@ -46,6 +46,8 @@ type plan struct {
 	text                            []int
 	fields                          []field
 	awaited                         []*awaited
+	// lacks names the model's inputs that the file does not have.
+	lacks []string
 	// plain is set when only a label and text are read.
 	plain bool
 }
@@ -261,7 +263,17 @@ func (p *plan) describe() string {
 	for _, f := range p.fields {
 		parts = append(parts, fmt.Sprintf("field %s as %s", quoted(f.name), kindNames[f.kind]))
 	}
+	for _, name := range p.lacks {
+		parts = append(parts, "without the model's column "+quoted(name))
+	}
 	return strings.Join(parts, ", ")
+}
+
+// LacksColumns reports whether a file so far lacks an input that the model has learned from.
+func (r *Reader) LacksColumns() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.plans, func(p *plan) bool { return len(p.lacks) > 0 })
 }
 
 // checkAwaited returns an error if no row had a key that the user named. Events
