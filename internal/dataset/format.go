@@ -208,6 +208,8 @@ func refuseOtherKinds(text string) error {
 		return invalidf("is compressed with xz or bzip2: unpack it, or use gzip or zstd")
 	case strings.Count(start, "\x00") > len(start)/5:
 		return atLine(1, invalidf("is full of zero bytes: if it is text, name its encoding, such as --encoding utf-16le"))
+	case isListOfStrings(text):
+		return invalidf("is a JSON list of plain strings: put one on each line, as with jq -r '.[]', or give --format lines")
 	case strings.HasPrefix(text, "```"):
 		return atLine(1, invalidf("starts with a Markdown code fence: remove the ``` lines, or give --format lines"))
 	}

@@ -20,6 +20,14 @@ func startsLikeJSON(text string) bool {
 	return false
 }
 
+// isListOfStrings reports whether text starts an array of strings, which would pass for lines.
+func isListOfStrings(text string) bool {
+	if text[0] != '[' || !strings.HasPrefix(strings.TrimLeft(text[1:], " \t\r\n"), `"`) {
+		return false
+	}
+	return strings.TrimSpace(text[:lineEnd(text, 0)]) == "[" || valueEnd(text, 0) == len(strings.TrimSpace(text))
+}
+
 // A jsonFile is objects: one a line, or spread over lines and perhaps in an array.
 type jsonFile struct {
 	spread bool
@@ -62,6 +70,9 @@ func (h *head) jsonLayout() (*layout, error) {
 	}
 	s.partial = s.partial || !h.whole
 	if f.plan, err = newPlan(s, h.opts); err != nil {
+		if first := s.firstName(); s.rows == 1 && s.has(first+".0") && s.has(first+".1") {
+			return nil, invalidf(`is one object that holds a table by columns, as pandas writes it: save it with to_json(orient="records")`)
+		}
 		if key := s.wrapper(); key != "" && isZero(h.opts.Columns) {
 			return nil, invalidf("is one object that holds its rows under %q: take them out first, as with jq -c '.%s[]'", key, key)
 		}
@@ -78,6 +89,13 @@ func endOfArray(last byte) error {
 		return invalidf(`the JSON array has no closing "]": was the file cut short?`)
 	}
 	return nil
+}
+
+func (s *sample) firstName() string {
+	if len(s.columns) == 0 {
+		return ""
+	}
+	return s.columns[0].name
 }
 
 // wrapper returns the key of a lone row that holds a list of objects.
