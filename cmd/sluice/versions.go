@@ -104,6 +104,8 @@ and so does the Go package model. The file holds no document's text.`,
 			defer stop()
 			export := func(w io.Writer) error { return b.Export(ctx, args[0], w) }
 			switch {
+			case args[1] != "-" && holdsOtherData(args[1]):
+				return fmt.Errorf("%s exists and is not an exported model: name another file, or remove that one first", args[1])
 			case args[1] != "-":
 				if err := writeFile(args[1], export); err != nil {
 					return err
@@ -119,6 +121,22 @@ and so does the Go package model. The file holds no document's text.`,
 			return export(os.Stdout)
 		}),
 	}
+}
+
+// holdsOtherData reports whether path is a file that an export would destroy,
+// such as the tickets.csv that a shell completes for "tickets".
+func holdsOtherData(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	const magic = "SLUICEMD" // of every version of the format
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(magic))))
+	return err == nil && !strings.HasPrefix(magic, string(start))
 }
 
 func newImportCommand(a *app) *cobra.Command {
