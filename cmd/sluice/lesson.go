@@ -151,24 +151,34 @@ func (l *lesson) summarise(m *sluicev1.Model) {
 	} else if l.Created {
 		state = "The new model " + l.Model + " has"
 	}
-	notef("Learned %s in %s. %s %s and %s.", render.Counted(l.Learned(), "example"), render.Duration(time.Since(l.started)),
+	result := fmt.Sprintf("Learned %s in %s. %s %s and %s.", render.Counted(l.Learned(), "example"), render.Duration(time.Since(l.started)),
 		state, render.Counted(m.Examples, "example"), render.Counted(len(m.Labels), "label"))
-	if len(m.Labels) < 2 {
-		notef("Its answers stay unsure until it has learned a second label.")
-	} else if l.reader != nil && m.Recent.GetExamples() > 0 {
-		noteQuality(m)
+	switch {
+	case len(m.Labels) < 2:
+		notef("%s Its answers stay unsure until it has learned a second label.", result)
+	case l.reader == nil || m.Recent.GetExamples() == 0:
+		notef("%s", result)
+	case terminalWidth(os.Stderr) == 0:
+		notef("%s Recent accuracy: %s.", result, accuracyOf(m.Recent))
+	default:
+		notef("%s", result)
+		for _, line := range describeQuality(m) {
+			notef("%s", line)
+		}
+	}
+	if m.Drift.GetDrifting() {
+		notef("The examples are %s.", describeDrift(m.Drift))
 	}
 }
 
-func noteQuality(m *sluicev1.Model) {
+func describeQuality(m *sluicev1.Model) []string {
 	commonest := slices.MaxFunc(m.Labels, func(a, b *sluicev1.Label) int { return cmp.Compare(a.Examples, b.Examples) })
-	notef("Tested on each example before learning it: %s right lately, %s overall.", accuracyOf(m.Recent), accuracyOf(m.Overall))
-	notef("Always guessing %q would get %s.", commonest.Name, render.Percent(float64(commonest.Examples)/float64(m.Examples)))
 	weakest := slices.MinFunc(m.Labels, func(a, b *sluicev1.Label) int { return cmp.Compare(a.Precision*a.Recall, b.Precision*b.Recall) })
-	notef("The weakest label is %q: %s precision and %s recall over %s.",
-		weakest.Name, render.Percent(weakest.Precision), render.Percent(weakest.Recall), render.Counted(weakest.Examples, "example"))
-	if m.Drift.GetDrifting() {
-		notef("The examples are %s.", describeDrift(m.Drift))
+	return []string{
+		fmt.Sprintf("Tested on each example before learning it: %s right lately, %s overall.", accuracyOf(m.Recent), accuracyOf(m.Overall)),
+		fmt.Sprintf("Always guessing %q would get %s.", commonest.Name, render.Percent(float64(commonest.Examples)/float64(m.Examples))),
+		fmt.Sprintf("The weakest label is %q: %s precision and %s recall over %s.",
+			weakest.Name, render.Percent(weakest.Precision), render.Percent(weakest.Recall), render.Counted(weakest.Examples, "example")),
 	}
 }
 
