@@ -58,6 +58,9 @@ func WithDialOptions(options ...grpc.DialOption) Option {
 }
 
 func (c *config) dial(address string, replicated bool) (*grpc.ClientConn, error) {
+	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+		return nil, document.Errorf(document.Invalid, "%s is a URL; give the server's gRPC address as HOST:PORT, and ask for TLS separately", address)
+	}
 	transport := insecure.NewCredentials()
 	if c.tls != nil {
 		transport = credentials.NewTLS(c.tls)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -71,6 +72,21 @@ func (a *app) client() (*client.Client, error) {
 	return client.New(strings.Split(a.server, ","), options...)
 }
 
+// explainOutage names the server that could not be reached and, where TLS is the
+// cause, the flag to use. gRPC hands on a handshake's error only as text.
+func (a *app) explainOutage(err error) error {
+	err = fmt.Errorf("the server at %s is unavailable: %w", a.server, err)
+	switch text := err.Error(); {
+	case strings.Contains(text, "signed by unknown authority"):
+		return fmt.Errorf("%w\nGive the server's authority, or its self-signed certificate, with --tls-ca", err)
+	case strings.Contains(text, "does not look like a TLS handshake"):
+		return fmt.Errorf("%w\nThe server has no TLS: leave out --tls and the certificates", err)
+	case strings.Contains(text, "no application protocol"):
+		return fmt.Errorf("%w\nThis may be the server's HTTP port: give its --listen address", err)
+	}
+	return err
+}
+
 func (a *app) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{}
 	if a.tlsCA != "" {
@@ -82,7 +98,10 @@ func (a *app) tlsConfig() (*tls.Config, error) {
 			return nil, fmt.Errorf("--tls-ca: %s holds no PEM certificate", a.tlsCA)
 		}
 	}
-	if a.clientCert != "" || a.clientKey != "" {
+	if (a.clientCert == "") != (a.clientKey == "") {
+		return nil, errors.New("give --client-cert and --client-key together")
+	}
+	if a.clientCert != "" {
 		pair, err := tls.LoadX509KeyPair(a.clientCert, a.clientKey)
 		if err != nil {
 			return nil, fmt.Errorf("--client-cert and --client-key: %w", err)

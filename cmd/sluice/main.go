@@ -23,7 +23,7 @@ func main() {
 	a := &app{}
 	err := errors.Join(newRootCommand(a).Execute(), a.close())
 	if a.server != "" && document.CodeOf(err) == document.Unavailable {
-		err = fmt.Errorf("the server at %s is unavailable: %w", a.server, err)
+		err = a.explainOutage(err)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "sluice:", render.SafeLines(strings.TrimSpace(err.Error())))
