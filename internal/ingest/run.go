@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -110,7 +111,7 @@ func (r *Run) Learn(ctx context.Context, rows *Rows) error {
 	case err != nil && interrupted.Err() != nil:
 		return context.Cause(interrupted)
 	}
-	return errors.Join(err, columnsErr)
+	return cmp.Or(err, columnsErr) // both would have the same cause
 }
 
 var errRejected = errors.New("the model rejected rows; --skip-invalid goes on past such rows")
