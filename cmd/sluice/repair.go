@@ -88,6 +88,9 @@ func describeRepair(r store.Repair, checkOnly bool) string {
 	for _, problem := range r.Problems {
 		text += "\n  " + problem
 	}
+	if r.Fallback != "" {
+		text += "\n  later changes are lost, rollbacks too, so check the model before you rely on it"
+	}
 	if r.Quarantine != "" {
 		text += "\n  its files, as they were, are in " + r.Quarantine
 	}
