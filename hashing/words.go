@@ -97,20 +97,22 @@ func (f *Featurizer) addWords(s *Scratch, sp space, text string) {
 }
 
 // addUnspacedTrigrams knows the words of unspaced scripts by their form: one
-// character of three bytes or more.
+// character of three bytes or more. s.grams must hold the bigrams.
 func (f *Featurizer) addUnspacedTrigrams(s *Scratch, sp space) {
 	t, hashes := &s.text, s.units[1:]
 	s.indexes = resize(s.indexes, len(t.words))
-	firsts, n, run := s.indexes, 0, 0
+	firsts, buf, n := s.indexes, t.buf, 0
+	recent := 0 // a bit for each word, set if it is such a character
 	for i, word := range t.words {
-		size := characterBytes(t.buf[word.Start])
-		run = (run + 1) * count(size == word.End-word.Start) * count(size >= 3)
+		lead := buf[word.Start]
+		recent = recent<<1 | count(lead >= 0xE0)&count(word.End-word.Start == 3+uint32(lead>>4&1))
 		firsts[n] = uint32(i - 2)
-		n += count(run >= 3)
+		n += count(recent&7 == 7)
 	}
 	s.batch = resize(s.batch, n)
+	trigrams, bigrams := s.batch, s.grams[count(f.config.Markers):]
 	for j, i := range firsts[:n] {
-		s.batch[j] = chain(chain(hashes[i], hashes[i+1]), hashes[i+2])
+		trigrams[j] = chain(bigrams[i], hashes[i+2])
 	}
 	s.add(sp, KindNGram, s.batch, f.config.NGramWeight)
 	s.trace.describeNGrams(t, 3, false, firsts)

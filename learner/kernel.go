@@ -116,3 +116,10 @@ func topTwoGo(logits []float32) (first, second float32) {
 	}
 	return first, second
 }
+
+// scaleValuesGo multiplies the entries' values. The length is a multiple of lanes.
+func scaleValuesGo(entries []entry, by float32) {
+	for i := range entries {
+		entries[i].value *= by
+	}
+}

@@ -46,6 +46,17 @@ func topTwo(logits []float32) (first, second float32) {
 	return topTwoGo(logits)
 }
 
+func scaleValues(entries []entry, by float32) {
+	if cpu.X86.HasAVX2 {
+		scaleValuesAVX2(entries, by)
+	} else {
+		scaleValuesGo(entries, by)
+	}
+}
+
+//go:noescape
+func scaleValuesAVX2(entries []entry, by float32)
+
 //go:noescape
 func weighAVX2(entries []entry, slots []slot, factors *factorTable, counted, refMask uint32, sums *weighed)
 

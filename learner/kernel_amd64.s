@@ -284,6 +284,26 @@ test:
 	VZEROUPPER
 	RET
 
+// func scaleValuesAVX2(entries []entry, by float32)
+TEXT ·scaleValuesAVX2(SB), NOSPLIT, $0-28
+	MOVQ         entries_base+0(FP), SI
+	MOVQ         entries_len+8(FP), CX
+	VBROADCASTSS by+24(FP), Y0
+	JMP          test
+
+loop:
+	VMOVSHDUP (SI), Y1
+	VMULPS    Y0, Y1, Y1
+	VBLENDPS  $0x55, (SI), Y1, Y1
+	VMOVUPS   Y1, (SI)
+	ADDQ      $32, SI
+
+test:
+	SUBQ $4, CX
+	JGE  loop
+	VZEROUPPER
+	RET
+
 // STORE writes the two pairs of squares and ref in X to two slots.
 #define STORE(X, first, second) \
 	VMOVLPS X, slot_squares(DI)(first*8) \

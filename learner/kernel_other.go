@@ -23,3 +23,5 @@ func adapt(entries []entry, slots []slot, a *adaptation, rates []float32) {
 func topTwo(logits []float32) (first, second float32) { return topTwoGo(logits) }
 
 func prefetchRowsOf([][]uint32, []slot, uint32, []document.Feature) {}
+
+func scaleValues(entries []entry, by float32) { scaleValuesGo(entries, by) }

@@ -65,6 +65,8 @@ func TestSlotKernelsGiveTheirTwinsBits(t *testing.T) {
 		counted, refMask := random.Uint32N(2), -random.Uint32N(2)
 		weigh(entries, slots, factors, counted, refMask, &got)
 		weighGo(twinEntries, slots, factors, counted, refMask, &want)
+		scaleValues(entries, 0.3)
+		scaleValuesGo(twinEntries, 0.3)
 		if got != want || !slices.Equal(entries, twinEntries) {
 			t.Fatalf("%d entries: weighed %v, want %v", n, got, want)
 		}

@@ -89,9 +89,7 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 		}
 		return sum
 	})
-	for i := range sample {
-		sample[i].value *= scale
-	}
+	scaleValues(s.sample[:n+padding], scale)
 	s.features, s.summed, s.sum = n, n, float32(total(&sums.product)*scale)
 	l.gatherExtras(in, s, mode)
 }

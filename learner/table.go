@@ -110,7 +110,10 @@ func (s *slot) occupy(bucket uint32) int {
 func (t *table) sizeFor(n int) uint32 {
 	size := t.mask + 1
 	for size < t.buckets && n > int(size/8*3) {
-		size *= 2
+		// At half the full size, searching no longer saves enough memory to pay.
+		if size *= 2; size == t.buckets/2 {
+			return t.buckets
+		}
 	}
 	return size
 }

@@ -3,7 +3,6 @@ package render
 import (
 	"encoding/json"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -103,10 +102,10 @@ func isFormula(s string) bool {
 // Smaller values keep three digits, so that they still rank.
 func AppendProbability(dst []byte, p float64) []byte {
 	const scale = 1e9
-	if !(p >= 1e-6 && p < 1-0.5/scale) {
-		if p >= 1e-6 {
-			p = math.Round(p*scale) / scale
-		}
+	if p >= 1-0.5/scale {
+		return append(dst, '1')
+	}
+	if !(p >= 1e-6) {
 		return strconv.AppendFloat(dst, p, 'g', 3, 64)
 	}
 	text := [11]byte{'0', '.'}

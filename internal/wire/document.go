@@ -2,17 +2,21 @@ package wire
 
 import (
 	"strings"
-	"unicode/utf8"
 	"unsafe"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 )
 
+// isUTF8 is many times quicker than the standard check on text that is not ASCII.
+func isUTF8(s string) bool { return utf8.Valid(unsafe.Slice(unsafe.StringData(s), len(s))) }
+
 // ValidUTF8 makes s fit for a protobuf string. The fast encoder does not check,
 // and most languages' decoders refuse a whole message for one invalid byte.
 func ValidUTF8(s string) string {
-	if utf8.ValidString(s) {
+	if isUTF8(s) {
 		return s
 	}
 	return strings.ToValidUTF8(s, "\uFFFD")
@@ -43,7 +47,7 @@ func (d *documentMessage) set(doc *document.Document) *sluicev1.Document {
 		d.mail.Mail, m.Content = doc.Mail, &d.mail
 	case doc.Text == "":
 		m.Content = nil
-	case utf8.ValidString(doc.Text):
+	case isUTF8(doc.Text):
 		d.text.Text, m.Content = doc.Text, &d.text
 	default:
 		d.rawText.RawText, m.Content = []byte(doc.Text), &d.rawText

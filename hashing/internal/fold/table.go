@@ -120,14 +120,18 @@ func (t *Table) appendInline(out []byte, text string) (read, written int) {
 			read, written = i-1, n-1
 			continue
 		}
+		if lead >= 0xE0 {
+			if count, bytes, last := t.appendWide(out[n:], text[i:]); count > 0 {
+				i, n = i+3*count, n+bytes
+				read, written = i-3, n-last
+				continue
+			}
+		}
 		var r rune
 		var size int
-		switch {
-		case lead-0xC2 < 0xE0-0xC2 && i+1 < len(text) && text[i+1]&0xC0 == 0x80:
+		if lead-0xC2 < 0xE0-0xC2 && i+1 < len(text) && text[i+1]&0xC0 == 0x80 {
 			r, size = rune(lead&0x1F)<<6|rune(text[i+1]&0x3F), 2
-		case lead-0xE1 < 0xED-0xE1 && i+2 < len(text) && text[i+1]&0xC0 == 0x80 && text[i+2]&0xC0 == 0x80:
-			r, size = rune(lead&0x0F)<<12|rune(text[i+1]&0x3F)<<6|rune(text[i+2]&0x3F), 3
-		default:
+		} else {
 			r, size = utf8.DecodeRuneInString(text[i:])
 		}
 		e := t.cached(r)
@@ -144,6 +148,24 @@ func (t *Table) appendInline(out []byte, text string) (read, written int) {
 		return read, written
 	}
 	return i, n
+}
+
+// appendWide rewrites a run of known three-byte characters, which is what most Asian
+// text is. It returns their number, the bytes written, and those of the last one.
+func (t *Table) appendWide(out []byte, text string) (count, written, last int) {
+	for ; len(text) >= 3 && written+8 <= len(out); text = text[3:] {
+		bytes := uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16
+		r := bytes&0x0F<<12 | bytes>>2&0xFC0 | bytes>>16&0x3F
+		// Surrogates are never decoded, and so never cached.
+		e := t.cached(rune(r))
+		if bytes&0xC0C0F0 != 0x8080E0 || r < 0x800 || e&entryInline == 0 {
+			break
+		}
+		binary.LittleEndian.PutUint64(out[written:], uint64(e))
+		last = int(e >> (8 * inlineBytes) & 7)
+		count, written = count+1, written+last
+	}
+	return count, written, last
 }
 
 func load64(s string) uint64 {
