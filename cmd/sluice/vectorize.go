@@ -61,6 +61,9 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 	if len(c.labels) > 0 && (c.json || c.terms) {
 		return errors.New("--labels numbers the labels of svmlight; leave it out with --json or --terms")
 	}
+	if err := checkNotAnInput(c.output, paths); err != nil {
+		return err
+	}
 	rows, err := c.read(cmd, paths, c.count)
 	if err != nil {
 		return err
@@ -98,6 +101,19 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 		return write(os.Stdout)
 	}
 	return writeFile(c.output, write)
+}
+
+// checkNotAnInput keeps a slip of the hand from replacing a file that is being read.
+func checkNotAnInput(output string, inputs []string) error {
+	target, err := os.Stat(output)
+	isTarget := func(input string) bool {
+		source, err := os.Stat(input)
+		return err == nil && os.SameFile(source, target)
+	}
+	if err == nil && target.Mode().IsRegular() && slices.ContainsFunc(inputs, isTarget) {
+		return fmt.Errorf("%s is being read, and would be lost: write to another file", output)
+	}
+	return nil
 }
 
 func (c *vectorizeCommand) count(example *document.Example) {
