@@ -3,19 +3,25 @@ package main
 import (
 	"context"
 	_ "embed"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/bench/internal/lab"
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/learner"
 )
 
 //go:embed vectorize.py
 var hashingVectorizer string
 
+// vectorize times Sluice with HashingVectorizer's own settings, and with its defaults,
+// which add IDF and more features. The package runs on one core. Only the command's
+// time includes reading the file and writing the vectors out.
 func (b *bench) vectorize(ctx context.Context) error {
 	lab.Table("Documents vectorized a second (and times scikit-learn)",
-		"workload", "HashingVectorizer", "package hashing, one core", "sluice vectorize")
+		"workload", "HashingVectorizer", "package hashing, same settings", "sluice vectorize, same settings",
+		"package hashing, defaults", "sluice vectorize, defaults")
 	for _, c := range []struct {
 		workload, kind string
 		rows           int
@@ -39,19 +45,39 @@ func (b *bench) vectorizeRow(ctx context.Context, w lab.Workload, kind string) e
 	if err := w.Write(input, lab.JSONLines); err != nil {
 		return err
 	}
-	title, config, args := "word 1-2 grams", hashing.Default(), []string{"vectorize", input}
+	title, ranges := "word 1-2 grams", []string{"--ngrams", "1-2"}
+	words, characters := hashing.Range{Min: 1, Max: 2}, hashing.Range{}
 	if kind == "chars" {
-		title, args = "character 3-5 grams", append(args, "--ngrams", "0", "--char-ngrams", "3-5")
-		config.NGrams, config.CharNGrams = hashing.Range{}, hashing.Range{Min: 3, Max: 5}
+		title, ranges = "character 3-5 grams", []string{"--ngrams", "0", "--char-ngrams", "3-5"}
+		words, characters = hashing.Range{}, hashing.Range{Min: 3, Max: 5}
 	}
-	featurizer, err := hashing.New(config)
-	if err != nil {
-		return err
-	}
+	same := hashing.Counts()
+	same.Signed = true
 	examples := w.Examples()
-	var scratch hashing.Scratch
-	var features []document.Feature
 
+	inProcess := func(config hashing.Config) func() (time.Duration, error) {
+		config.NGrams, config.CharNGrams = words, characters
+		var scratch hashing.Scratch
+		var features []document.Feature
+		return func() (time.Duration, error) {
+			featurizer, err := hashing.New(config)
+			if err != nil {
+				return 0, err
+			}
+			started := time.Now()
+			for i := range examples {
+				features = featurizer.Append(features[:0], &examples[i].Document, &scratch)
+				learner.Weighting{Norm: learner.L2Norm}.Normalize(features)
+			}
+			return time.Since(started), nil
+		}
+	}
+	command := func(settings ...string) func() (time.Duration, error) {
+		return func() (time.Duration, error) {
+			usage, err := b.Sluice(ctx, b.Path("data"), slices.Concat([]string{"vectorize", input}, settings, ranges)...)
+			return usage.Wall, err
+		}
+	}
 	best, err := lab.BestOfEach(*rounds,
 		func() (time.Duration, error) {
 			if !tools.Has("sklearn") {
@@ -59,25 +85,21 @@ func (b *bench) vectorizeRow(ctx context.Context, w lab.Workload, kind string) e
 			}
 			return lab.SelfTimed(ctx, *python, hashingVectorizer, kind, input)
 		},
-		func() (time.Duration, error) {
-			started := time.Now()
-			for i := range examples {
-				features = featurizer.Append(features[:0], &examples[i].Document, &scratch)
-			}
-			return time.Since(started), nil
-		},
-		func() (time.Duration, error) {
-			usage, err := b.Sluice(ctx, b.Path("data"), args...)
-			return usage.Wall, err
-		})
+		inProcess(same), command("--preset", "counts", "--signed", "--norm", "l2"),
+		inProcess(hashing.Default()), command())
 	if err != nil {
 		return err
 	}
-	cells := []string{w.Name + ", " + title, "", lab.Rate(w.Rows, best[1]), lab.Rate(w.Rows, best[2])}
-	if peer := best[0]; peer > 0 {
+	cells, peer := []string{w.Name + ", " + title, ""}, best[0]
+	if peer > 0 {
 		cells[1] = lab.Rate(w.Rows, peer)
-		cells[2] += " (" + lab.Ratio(peer.Seconds()/best[1].Seconds()) + ")"
-		cells[3] += " (" + lab.Ratio(peer.Seconds()/best[2].Seconds()) + ")"
+	}
+	for _, took := range best[1:] {
+		cell := lab.Rate(w.Rows, took)
+		if peer > 0 {
+			cell += " (" + lab.Ratio(peer.Seconds()/took.Seconds()) + ")"
+		}
+		cells = append(cells, cell)
 	}
 	lab.Row(cells...)
 	return nil
