@@ -92,7 +92,7 @@ func (c *Census) Add(example *document.Example) {
 	}
 }
 
-// listed keeps parts of words, which only echo the words, out of the lists of frequent terms.
+// listed keeps parts of words, which only echo the words, out of the lists of terms.
 func (t *censusTerm) listed() bool {
 	return t.kind != hashing.KindPrefix && t.kind != hashing.KindSuffix
 }

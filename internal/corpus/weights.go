@@ -23,7 +23,7 @@ func (c *Census) weights(top int) []LabelWeights {
 	}
 	for i := range c.terms {
 		t := &c.terms[i]
-		if owners[t.bucket] != t {
+		if owners[t.bucket] != t || !t.listed() {
 			continue
 		}
 		weights, value := m.Weights(t.bucket), float64(t.sign)*float64(m.Factor(t.bucket))
