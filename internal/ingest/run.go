@@ -22,6 +22,10 @@ import (
 var ErrNoRecord = errors.New("the model has no record of these rows. Either the earlier run stopped before it learned any, " +
 	"or the files or the flags have changed since. To learn all of them, leave out --resume")
 
+// ErrForgotten refuses to resume a pass whose progress is lost.
+var ErrForgotten = errors.New("an earlier run began on these rows, but the model no longer knows how far it came: " +
+	"it has since been deleted or repaired, or has had more than --max-producers other runs. Without --resume, some rows may be learned twice")
+
 const keptRejections = 10
 
 // A Run teaches one model.
@@ -149,6 +153,8 @@ func (r *Run) choosePass(ctx context.Context, rows *Rows) (producer string, err 
 		r.resumed.Store(int64(sent))
 		rows.spooled.Skip(sent)
 		return p.producer(pass), nil
+	case r.Resume && r.Existing.GetExamples() > 0 && sent == forgotten:
+		return "", ErrForgotten
 	case r.Resume && r.Existing.GetExamples() > 0:
 		return "", ErrNoRecord
 	case sent > 0 && sent < rows.Count:
