@@ -206,6 +206,8 @@ func refuseOtherKinds(text string) error {
 		return invalidf("is a spreadsheet workbook or a zip archive: save the sheet as CSV UTF-8, or unpack the archive")
 	case strings.HasPrefix(text, "\xfd7zXZ"), strings.HasPrefix(text, "BZh") && strings.Contains(start, "1AY&SY"):
 		return invalidf("is compressed with xz or bzip2: unpack it, or use gzip or zstd")
+	case strings.Contains(start, "\x00ustar"):
+		return invalidf("is a tar archive: unpack it, and name its files or folders")
 	case strings.Count(start, "\x00") > len(start)/5:
 		return atLine(1, invalidf("is full of zero bytes: if it is text, name its encoding, such as --encoding utf-16le"))
 	case isListOfStrings(text):

@@ -35,6 +35,11 @@ func (r sampleRow) filled() (count, width int) {
 	return count, width
 }
 
+// isRule reports whether the row is the dashes that Markdown and SQL shells draw under a header.
+func (r sampleRow) isRule() bool {
+	return r.err == nil && strings.Contains(r.raw, "--") && strings.Trim(r.raw, "-+:|,; \t\r\n") == ""
+}
+
 func (d dialect) sampleRows(text string, start, limit int) []sampleRow {
 	var rows []sampleRow
 	s := splitter{dialect: d, text: text, at: start, buffer: new([]byte)}
@@ -201,6 +206,9 @@ func (h *head) tableLayout(separator byte, start int, set charset) (*layout, err
 			description += fmt.Sprintf(" with its header on line %d, below a title", header.line)
 		}
 		t.width, start, rows = len(t.header), header.end, rows[at+1:]
+		if len(rows) > 0 && rows[0].isRule() {
+			start, rows = rows[0].end, rows[1:]
+		}
 	}
 
 	s := t.sample(rows)
