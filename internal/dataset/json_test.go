@@ -142,11 +142,12 @@ func FuzzScannerAgreesWithEncodingJSON(f *testing.F) {
 	})
 }
 
-func TestJSONThatIsNoListOfObjects(t *testing.T) {
+func TestJSONOfOtherShapes(t *testing.T) {
 	runCases(t, []readCase{
 		{"strings on one line", "-", `["free prize", "see you"]` + "\n", Options{}, nil, of("list of plain strings", "jq -r")},
 		{"indented strings", "-", "[\n  \"free prize\",\n  \"see you\"\n]\n", Options{}, nil, of("list of plain strings")},
 		{"a log with lists", "-", "[\"db\"] is down\n[\"db\"] is up\n", Options{}, of(`|["db"] is down`, `|["db"] is up`), nil},
+		{"an object as the id", "a.jsonl", `{"_id":{"$oid":"7f"},"text":"a b","label":"x"}`, with(learning, func(o *Options) { o.Columns.ID = "_id" }), nil, of("_id.KEY")},
 		{"pandas by columns", "a.json", `{"text":{"0":"a b","1":"c d"},"label":{"0":"x","1":"y"}}`, learning, nil, of(`orient="records"`)},
 	})
 }

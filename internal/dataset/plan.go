@@ -125,6 +125,9 @@ func (p *plan) buildExtras(b *Batch, e *document.Example, r row) (err error) {
 		}
 	}
 	if p.id != noSlot && len(r[p.id]) > 0 {
+		if r[p.id][0].kind == object && p.opts.Columns.ID != "" {
+			return p.objectError(p.id)
+		}
 		e.ID = strings.TrimSpace(r[p.id][0].text)
 	}
 	if p.user != noSlot && len(r[p.user]) > 0 {
