@@ -1,6 +1,8 @@
 package corpus
 
 import (
+	"strings"
+
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
 )
@@ -22,16 +24,16 @@ type Term struct {
 func (p *Pipeline) Terms(doc *document.Document, vector []document.Feature) []Term {
 	terms := []Term{}
 	places, unweighted := map[uint64]int{}, map[uint32]float32{}
-	for _, t := range p.Featurizer.Terms(doc) {
+	p.Featurizer.EachTerm(doc, func(t *hashing.Term) {
 		i, ok := places[t.Hash]
 		if !ok {
 			i, places[t.Hash] = len(terms), len(terms)
-			terms = append(terms, Term{Text: t.Text, Kind: t.Kind.String(), Field: t.Field, Bucket: t.Bucket, Sign: t.Sign})
+			terms = append(terms, Term{Text: strings.Clone(t.Text), Kind: t.Kind.String(), Field: t.Field, Bucket: t.Bucket, Sign: t.Sign})
 		}
 		terms[i].Value += t.Value
 		terms[i].Count++
 		unweighted[t.Bucket] += t.Value
-	}
+	})
 	weighted := make(map[uint32]float32, len(vector))
 	for _, f := range vector {
 		weighted[f.Bucket] = f.Value
