@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [long, kafka, browser, external]
+  build-tags: [long, kafka, external]
   allow-parallel-runners: true
 linters:
   default: standard

@@ -62,6 +62,7 @@ func (m *Model) Prepare(b *Batch, examples []document.Example) {
 	scratch := hashers.Get().(*hashing.Scratch)
 	defer hashers.Put(scratch)
 	for i := range examples {
+		b.expect(len(examples) - i)
 		place, err := m.checkInBatch(b, &examples[i])
 		if err != nil {
 			b.invalid = append(b.invalid, document.Rejection{Index: i, Err: err})

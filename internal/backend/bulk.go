@@ -18,7 +18,7 @@ import (
 type Source func() (*dataset.Batch, error)
 
 // inFlight bounds the batches between the source and the caller.
-const inFlight = 16
+const inFlight = 8
 
 // overlap runs start on each item from a goroutine of its own, and yields the
 // results in order. So the next items are under way while the caller is busy,

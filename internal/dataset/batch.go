@@ -75,12 +75,11 @@ func (b *Batch) Release() {
 func (b *Batch) add(line int) *document.Example {
 	b.places = append(b.places, place{b.file, line})
 	n := len(b.Examples)
-	if n < cap(b.Examples) {
-		b.Examples = b.Examples[:n+1]
-		b.Examples[n] = document.Example{}
-	} else {
-		b.Examples = append(b.Examples, document.Example{})
+	if n == cap(b.Examples) {
+		b.Examples = slices.Grow(b.Examples, n+1) // append's smaller steps leave much garbage
 	}
+	b.Examples = b.Examples[:n+1]
+	b.Examples[n] = document.Example{}
 	return &b.Examples[n]
 }
 
