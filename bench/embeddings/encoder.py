@@ -44,12 +44,14 @@ def handler(encoder: Encoder) -> type[BaseHTTPRequestHandler]:
 
         def do_POST(self) -> None:
             if self.path != "/v1/embeddings":
-                return self.send_error(404)
+                self.send_error(404)
+                return
             try:
                 texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
                 vectors = encoder.encode([texts] if isinstance(texts, str) else texts)
             except (KeyError, TypeError, ValueError):
-                return self.send_error(400, 'Send {"input": ["text", ...]}')
+                self.send_error(400, 'Send {"input": ["text", ...]}')
+                return
             data = [{"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors)]
             body = json.dumps({"object": "list", "model": REPOSITORY, "data": data}).encode()
             self.send_response(200)

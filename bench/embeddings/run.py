@@ -68,7 +68,9 @@ def skipgram(rows: list[dict[str, str]], work: Path) -> Path:
     corpus = work / "corpus.txt"
     corpus.write_text("\n".join(" ".join(re.findall(r"\w+", row["text"].lower())) for row in rows))
     options = ["-minCount", "2", "-epoch", "25", "-bucket", "100000", "-thread", "1", "-verbose", "0"]
-    subprocess.run(["fasttext", "skipgram", "-input", corpus, "-output", work / "words", *options], check=True)
+    subprocess.run(
+        ["fasttext", "skipgram", "-input", corpus, "-output", work / "words", *options], check=True
+    )
     return work / "words.vec"
 
 
@@ -77,7 +79,9 @@ def draw(rows: list[dict[str, str]], shots: int, seed: int, path: Path) -> Path:
     for row in rows:
         by_label[row["label"]].append(row)
     chance = random.Random(seed)
-    path.write_text("".join(json.dumps(row) + "\n" for own in by_label.values() for row in chance.sample(own, shots)))
+    path.write_text(
+        "".join(json.dumps(row) + "\n" for own in by_label.values() for row in chance.sample(own, shots))
+    )
     return path
 
 
@@ -105,7 +109,9 @@ def measure(datasets: Path, draws: int, encoder_url: str, work: Path) -> bool:
     table_row(*["---"] * (1 + len(PIPELINES)))
     results = {}
     for shots in [*SHOTS, "all"]:
-        files = [train] if shots == "all" else [draw(rows, shots, n, work / f"{n}.jsonl") for n in range(draws)]
+        files = (
+            [train] if shots == "all" else [draw(rows, shots, n, work / f"{n}.jsonl") for n in range(draws)]
+        )
         results[shots] = {
             name: mean(sluice.accuracy(f"{shots}-{i}-{n}", flags, file, test) for n, file in enumerate(files))
             for i, (name, flags) in enumerate(PIPELINES.items())

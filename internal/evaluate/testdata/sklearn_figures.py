@@ -58,7 +58,9 @@ def main() -> None:
         offered = multi | (guess == k)
         threshold = lowest_threshold(truth[offered, k], scores[offered, k], wanted)
         if threshold is not None:
-            out[f"{name} threshold recall"] = metrics.recall_score(truth[:, k], offered & (scores[:, k] >= threshold))
+            out[f"{name} threshold recall"] = metrics.recall_score(
+                truth[:, k], offered & (scores[:, k] >= threshold)
+            )
 
     json.dump({name: float(value) for name, value in out.items()}, sys.stdout)
 
