@@ -25,6 +25,9 @@ type Teaching struct {
 	Label, LabelHeader string
 	// Correction marks every example as one.
 	Correction bool
+	// Check, if set, applies the server's size limits. An event that only the server
+	// refuses has no dead letter if that answer is lost.
+	Check func(*document.Example) *document.Error
 	// Remember, if set, is told once which columns JSON events are read by, when
 	// the model has learned the first of them.
 	Remember func(context.Context, document.Columns) error
@@ -158,6 +161,11 @@ func (l *learning) read(example *document.Example, read reader, event *kgo.Recor
 		}
 		if example.Labels == nil {
 			return fmt.Errorf("the event has no header %q to take its label from", l.LabelHeader)
+		}
+	}
+	if l.Check != nil {
+		if refusal := l.Check(example); refusal != nil {
+			return refusal
 		}
 	}
 	checked := *example

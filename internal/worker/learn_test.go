@@ -19,9 +19,9 @@ import (
 
 // crashAfterLearning runs a worker that dies between the model's acknowledgement
 // and the commit of its offsets.
-func (f *fixture) crashAfterLearning() {
+func (f *fixture) crashAfterLearning(teaching worker.Teaching) {
 	crash := document.Errorf(document.Damaged, "crash")
-	_, err := worker.Learn(f.ctx, f.options, worker.Teaching{}, func(ctx context.Context, producer string, offsets []uint64, examples []document.Example) (document.Receipt, error) {
+	_, err := worker.Learn(f.ctx, f.options, teaching, func(ctx context.Context, producer string, offsets []uint64, examples []document.Example) (document.Receipt, error) {
 		receipt, err := f.learner(ctx, producer, offsets, examples)
 		if err == nil {
 			err = crash
@@ -39,7 +39,7 @@ func TestEventsAreLearnedOnceAcrossGapsAndACrash(t *testing.T) {
 	f.transact(producer, kgo.TryCommit, sampleEvents(0, 10)...)
 	f.transact(producer, kgo.TryAbort, sampleEvents(100, 120)...)
 	f.transact(producer, kgo.TryCommit, append(sampleEvents(10, 20), kgo.KeyStringRecord("unlabelled", `{"text":"hello"}`))...)
-	f.crashAfterLearning()
+	f.crashAfterLearning(worker.Teaching{})
 	learned := int(describe(t, f.sluice, "m").Examples)
 
 	// Retention takes learned events away, so counting from the start would go wrong.
@@ -53,6 +53,18 @@ func TestEventsAreLearnedOnceAcrossGapsAndACrash(t *testing.T) {
 	}
 	f.wantLearned(samples(30)...)
 	wantKeys(t, "dead", f.committed("dead"), "unlabelled")
+}
+
+func TestAnOversizedEventHasItsDeadLetterDespiteACrash(t *testing.T) {
+	limits := store.DefaultLimits()
+	limits.TextBytes = 500
+	f, teaching := newFixture(t, limits), worker.Teaching{Check: limits.CheckExample}
+	long := kgo.KeyStringRecord("long", `{"label":"ham","text":"`+strings.Repeat("a", 501)+`"}`)
+	f.produce("in", append([]*kgo.Record{long}, sampleEvents(0, 6)...)...)
+	f.crashAfterLearning(teaching)
+	f.learn(teaching)
+	f.wantLearned(samples(6)...)
+	wantKeys(t, "dead", f.committed("dead"), "long")
 }
 
 func TestAZombiesLateRequestIsHarmless(t *testing.T) {
