@@ -21,7 +21,9 @@ func (b *bench) imbalance(ctx context.Context) error {
 	for _, name := range []string{"sms", "imdb", "agnews"} {
 		s := b.set(name)
 		labels := labelsOf(s.train)
-		rareOrNot := func(_ int, e *document.Example) { e.Labels = []string{fmt.Sprint(e.Labels[0] == labels[len(labels)-1])} }
+		rareOrNot := func(_ int, e *document.Example) {
+			e.Labels = []string{fmt.Sprint(e.Labels[0] == labels[len(labels)-1])}
+		}
 		rare, common := split(changed(s.train, rareOrNot), "true")
 		rare = rare[:len(common)/99]
 		train, test := shuffled(append(common, rare...), 1), changed(s.test, rareOrNot)

@@ -4,6 +4,7 @@ package settings
 import (
 	"math"
 
+	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/hashing"
 	"github.com/sluice/sluice/learner"
@@ -25,6 +26,9 @@ func FromProto(m *sluicev1.Settings) (model.Settings, error) {
 	}
 	set(&l.Rate, m.LearningRate)
 	set(&l.L2, m.L2)
+	if usual := learner.Default(); l.Algorithm != learner.SGD && (l.Rate != usual.Rate || l.L2 != usual.L2) {
+		return s, document.Errorf(document.Invalid, "the learner %s takes no learning rate or L2 penalty: leave them out, or use the learner sgd", l.Algorithm)
+	}
 	l.MultiLabel = m.MultiLabel
 	setWord(&l.Weighting.IDF, m.Idf)
 	setWord(&l.Weighting.Norm, m.Norm)

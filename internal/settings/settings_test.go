@@ -53,3 +53,11 @@ func TestNamingALearnerIsEnough(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepSettingThatWouldBeIgnoredIsRefused(t *testing.T) {
+	for _, m := range []*sluicev1.Settings{{L2: new(0.01)}, {Learner: "svm", LearningRate: new(0.1)}} {
+		if _, err := FromProto(m); err == nil {
+			t.Errorf("%v was taken", m)
+		}
+	}
+}
