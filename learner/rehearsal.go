@@ -54,8 +54,8 @@ func (r *rehearsal) observe(labels []int, known bool) {
 		r.evidence += portable.Log(0.5 + s.recent/(2*r.total.recent*usual))
 		r.evidence = clamp(r.evidence, 0, skewCeiling)
 	}
-	r.unit.usual *= 1 + 1/usualMemory
-	r.unit.recent *= 1 + 1/recentMemory
+	r.unit.usual = float64(r.unit.usual * (1 + 1/usualMemory))
+	r.unit.recent = float64(r.unit.recent * (1 + 1/recentMemory))
 	// A burst of a known label may show how common it is, as in a sorted file, or
 	// only what users care to report. It counts half.
 	weight := r.unit.usual
@@ -70,7 +70,7 @@ func (r *rehearsal) observe(labels []int, known bool) {
 }
 
 func (r *rehearsal) train(s *share) {
-	r.unit.trained *= 1 + 1/trainedMemory
+	r.unit.trained = float64(r.unit.trained * (1 + 1/trainedMemory))
 	s.trained += r.unit.trained
 	r.total.trained += r.unit.trained
 	if r.unit.recent > 1e30 || r.unit.trained > 1e30 {
