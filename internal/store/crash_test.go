@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -127,7 +128,10 @@ func TestPowerCutAtEveryStep(t *testing.T) {
 		random, disk := rand.New(rand.NewPCG(seed, 0)), crashfs.New()
 		var cuts []cut
 		var acknowledged atomic.Int64
+		var hooks sync.Mutex // Close snapshots several models at once
 		disk.OnStep(func(step, path string) error {
+			hooks.Lock()
+			defer hooks.Unlock()
 			when := fmt.Sprintf("seed %d, power cut %d, before %s %s", seed, len(cuts), step, path)
 			cuts = append(cuts, cut{disk.Crash(random), int(acknowledged.Load()), when})
 			return nil
@@ -145,6 +149,8 @@ func TestPowerCutAtEveryStep(t *testing.T) {
 			// The power fails once more, at some step of the recovery.
 			again := c.fs
 			c.fs.OnStep(func(string, string) error {
+				hooks.Lock()
+				defer hooks.Unlock()
 				if random.IntN(4) == 0 {
 					again = c.fs.Crash(random)
 				}
