@@ -129,7 +129,8 @@ func (l *Learner) transferWeights(c *codec.Codec) {
 			}
 		}
 		if c.OK() {
-			l.slots[l.claim(bucket)] = s
+			l.settle(s)
+			l.used++
 			next = bucket + 1
 		}
 	}

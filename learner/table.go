@@ -109,11 +109,8 @@ func (s *slot) occupy(bucket uint32) int {
 // sizeFor returns how many hashed slots hold n buckets with short searches.
 func (t *table) sizeFor(n int) uint32 {
 	size := t.mask + 1
-	for size < t.buckets && n > int(size/8*3) {
-		// At half the full size, searching no longer saves enough memory to pay.
-		if size *= 2; size == t.buckets/2 {
-			return t.buckets
-		}
+	for size < t.buckets && n > int(size/4) {
+		size *= 2
 	}
 	return size
 }
@@ -138,7 +135,17 @@ func (t *table) resize(size uint32) {
 	copy(t.fixed(), oldFixed)
 	for _, s := range old {
 		if s.key != 0 {
-			t.slots[t.find(s.key&bucketMask)] = s
+			t.settle(s)
+		}
+	}
+}
+
+// settle puts in a slot that the table lacks. Where two want one place the
+// commoner gets it, so that most searches end at their first step.
+func (t *table) settle(s slot) {
+	for at := s.key & t.mask; s.key != 0; at = (at + 1) & t.mask {
+		if there := &t.slots[at]; there.key == 0 || there.df < s.df {
+			s, *there = *there, s
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (b *bench) vectorize(ctx context.Context) error {
 	for _, c := range []struct {
 		workload, kind string
 		rows           int
-	}{{"sms", "words", 120_000}, {"sms", "chars", 30_000}, {"imdb", "words", 10_000}, {"imdb", "chars", 2_000}} {
+	}{{"sms", "words", 360_000}, {"sms", "chars", 90_000}, {"imdb", "words", 26_000}, {"imdb", "chars", 5_000}} {
 		if !workloads.Has(c.workload) {
 			continue
 		}
