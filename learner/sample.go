@@ -39,6 +39,8 @@ type Scratch struct {
 	// seen counts the features met before, and familiarity sums their documents.
 	seen        int
 	familiarity float32
+	// counted is 1 if the counts already include this document.
+	counted uint32
 
 	numberBuckets  []uint32
 	rows           []scaledRow
@@ -62,7 +64,7 @@ const (
 func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 	n := len(in.Features)
 	s.sample = resized(s.sample, n+lanes)
-	var counted uint32
+	s.counted = 0
 	if mode == reading {
 		l.locate(s.sample, in.Features)
 	} else {
@@ -71,8 +73,8 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 			room = 2*room + 1
 		}
 		l.reserve(room)
-		counted = uint32(mode - writing)
-		l.claimAll(s.sample, in.Features, counted)
+		s.counted = uint32(mode - writing)
+		l.claimAll(s.sample, in.Features, s.counted)
 	}
 	*(*[lanes]entry)(s.sample[n:]) = l.padding()
 	var refMask uint32
@@ -81,7 +83,7 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 	}
 	var sums weighed
 	sample, padding := s.sample[:n], -n&(lanes-1)
-	weigh(s.sample[:n+padding], l.slots, l.factors, counted, refMask, &sums)
+	weigh(s.sample[:n+padding], l.slots, l.factors, s.counted, refMask, &sums)
 	s.seen, s.familiarity = n+padding-int(total(&sums.unseen)), total(&sums.familiarity)
 	scale := l.config.Weighting.scale(total(&sums.squares), func() (sum float32) {
 		for _, e := range sample {
@@ -145,38 +147,6 @@ func (l *Learner) halveCounts() {
 	}
 	l.documents /= 2
 	l.occurrences /= 2
-}
-
-// evidence estimates the share of a gathered input that the learner has seen.
-func (l *Learner) evidence(in *Input, s *Scratch) float64 {
-	var known float64
-	features := float64(len(in.Features))
-	// Unseen words land on used buckets by chance, but those are mostly rare ones.
-	// A document no more familiar than random buckets gives no evidence.
-	if float64(s.familiarity)*float64(l.buckets) > 2*features*float64(l.occurrences) {
-		fill := float64(l.filled) / float64(l.buckets+1)
-		known = clamp((float64(s.seen)-float64(features*fill))/(1-fill), min(3, float64(s.seen)), features)
-	}
-	// A stray prefix or full stop among unknown words is no evidence either.
-	if known < 3 && 8*known < features {
-		known = 0
-	}
-	for _, n := range in.Numbers {
-		if n.Field < len(l.numbers) {
-			known++
-		}
-	}
-	all := features + float64(len(in.Numbers))
-	if len(in.Dense) > 0 {
-		all++
-		if len(l.dense.means) > 0 {
-			known++
-		}
-	}
-	if known == 0 {
-		return 0
-	}
-	return clamp(known/all, 0, 1)
 }
 
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

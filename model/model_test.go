@@ -21,7 +21,7 @@ func TestUnsureAnswers(t *testing.T) {
 		t.Errorf("one label: %+v", p)
 	}
 	learn(t, m, document.Labelled("win a prize", "spam"))
-	for _, text := range []string{"", " \xff ", "zxqv wkrp", "Bonjour tout le monde."} {
+	for _, text := range []string{"", " \xff ", "zxqv wkrp", "Bonjour tout le monde.", "helmet nation prism"} {
 		if p := score(m, text); p.Label != "ham" || p.Probability != 0.75 || !p.Unsure || p.Evidence != 0 {
 			t.Errorf("%q should get the base rates: %+v", text, p)
 		}
