@@ -29,7 +29,7 @@ func (l *Learner) knownFeatures(in *Input, s *Scratch) float64 {
 	fill := float64(l.filled) / float64(l.buckets+1)
 	known := clamp((seen-float64(features*fill))/(1-fill), min(3, seen), features)
 	// A stray full stop among unknown words is no evidence, and nor are their affixes.
-	if known < 3 && 8*known < features || 2*known < features && !l.knowsAWholeFeature(in, s) {
+	if known < 3 && 8*known < features || 2*known < features && !l.PartsAreEvidence && !l.knowsAWholeFeature(in, s) {
 		return 0
 	}
 	return known

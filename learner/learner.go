@@ -15,6 +15,10 @@ import (
 
 // A Learner is a linear classifier over hashed buckets.
 type Learner struct {
+	// PartsAreEvidence lets features with a value below 1 be evidence by
+	// themselves, as character n-grams are meant to be. Set it before any use.
+	PartsAreEvidence bool
+
 	config Config
 	weights
 	// shrink multiplies all weights, so that they can all fade in one step.

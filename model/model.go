@@ -55,6 +55,7 @@ func New(settings Settings) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.PartsAreEvidence = settings.Hashing.CharNGrams.Max > 0
 	return &Model{settings: settings, featurizer: featurizer, learner: l}, nil
 }
 
