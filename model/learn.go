@@ -16,17 +16,13 @@ type Batch struct {
 	hashed
 	invalid []document.Rejection
 	// plain gives, for an example that is only text and one label, that label's
-	// place in labels, and otherwise -1. Most are like that, and the one core that
+	// place among the batch's, and otherwise -1. Most are like that, and the one core that
 	// applies them then need not fetch the examples from the core that prepared them.
 	plain  []int32
-	labels []batchLabel
 	places map[string]int32
-}
-
-type batchLabel struct {
-	name string
-	// number is the model's for it, or -1 until an example has been learned with it.
-	number int
+	// numbers has the model's number for the label at each place, or -1 until an
+	// example has been learned with it.
+	numbers []int
 }
 
 var (
@@ -84,8 +80,8 @@ func (m *Model) checkInBatch(b *Batch, e *document.Example) (int32, *document.Er
 		if err := m.Check(e); err != nil {
 			return -1, err
 		}
-		place = int32(len(b.labels))
-		b.places[e.Labels[0]], b.labels = place, append(b.labels, batchLabel{e.Labels[0], -1})
+		place = int32(len(b.numbers))
+		b.places[e.Labels[0]], b.numbers = place, append(b.numbers, -1)
 	}
 	return place, nil
 }
@@ -95,8 +91,7 @@ func (b *Batch) forgetLabels() {
 		b.places = map[string]int32{}
 	}
 	clear(b.places)
-	clear(b.labels)
-	b.labels = b.labels[:0]
+	b.numbers = b.numbers[:0]
 }
 
 // ApplyOptions qualifies a batch.
@@ -179,13 +174,13 @@ func rejectionAt(list *[]document.Rejection, i int) *document.Error {
 
 func (m *Model) learn(b *Batch, i int, prediction *document.Prediction) *document.Error {
 	place := b.plain[i]
-	if place >= 0 && b.labels[place].number >= 0 {
+	if place >= 0 && b.numbers[place] >= 0 {
 		m.input = learner.Input{Numbers: m.input.Numbers[:0]}
-		m.lesson = learner.Lesson{Labels: append(m.lesson.Labels[:0], b.labels[place].number), Weight: 1}
+		m.lesson = learner.Lesson{Labels: append(m.lesson.Labels[:0], b.numbers[place]), Weight: 1}
 	} else if err := m.admit(&b.examples[i]); err != nil {
 		return err
 	} else if place >= 0 {
-		b.labels[place].number = m.lesson.Labels[0]
+		b.numbers[place] = m.lesson.Labels[0]
 	}
 	m.input.Features = b.of(i)
 	verdict := m.learner.Learn(&m.input, m.lesson)
