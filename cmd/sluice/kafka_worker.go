@@ -19,7 +19,6 @@ import (
 	"github.com/sluice/sluice/internal/backend"
 	"github.com/sluice/sluice/internal/dataset"
 	"github.com/sluice/sluice/internal/render"
-	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/wire"
 	"github.com/sluice/sluice/internal/worker"
 	"github.com/sluice/sluice/model"
@@ -191,14 +190,11 @@ Start more workers with the same flags and --server to share the partitions.`,
 		if err != nil && document.CodeOf(err) != document.NotFound {
 			return err
 		}
-		l, err := b.Models().GetLimits(cmd.Context(), &sluicev1.GetLimitsRequest{})
+		limits, err := b.ExampleLimits(cmd.Context())
 		if err != nil {
 			return err
 		}
-		teaching.Check = store.Limits{
-			TextBytes: int(l.TextBytes), MailBytes: int(l.MailBytes), LabelBytes: int(l.LabelBytes),
-			Fields: int(l.Fields), Dimensions: int(l.Dimensions), Labels: int(l.Labels),
-		}.CheckExample
+		teaching.Check = limits.CheckExample
 		if flags.namesColumns() {
 			teaching.Remember = func(ctx context.Context, columns document.Columns) error {
 				_, err := b.Models().UpdateModel(ctx, &sluicev1.UpdateModelRequest{Model: name, Columns: wire.ColumnsToProto(columns)})

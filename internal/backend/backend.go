@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/client"
 	"github.com/sluice/sluice/document/embedding"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/internal/local"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/model"
@@ -83,4 +84,17 @@ func (b *Backend) Model(ctx context.Context, ref string) (*model.Model, error) {
 	defer r.Close()
 	go func() { w.CloseWithError(b.Export(ctx, ref, w)) }()
 	return model.Load(r, math.MaxInt64)
+}
+
+// ExampleLimits returns the server's limits on one example, so that a command
+// can check examples before it sends them.
+func (b *Backend) ExampleLimits(ctx context.Context) (store.Limits, error) {
+	l, err := b.Models().GetLimits(ctx, &sluicev1.GetLimitsRequest{})
+	if err != nil {
+		return store.Limits{}, err
+	}
+	return store.Limits{
+		TextBytes: int(l.TextBytes), MailBytes: int(l.MailBytes), LabelBytes: int(l.LabelBytes),
+		Fields: int(l.Fields), Dimensions: int(l.Dimensions), Labels: int(l.Labels),
+	}, nil
 }

@@ -40,13 +40,8 @@ func FindTarget(ctx context.Context, b *backend.Backend, name string, chosen *sl
 	if err != nil {
 		return t, err
 	}
-	l, err := b.Models().GetLimits(ctx, &sluicev1.GetLimitsRequest{})
-	if err != nil {
+	if t.limits, err = b.ExampleLimits(ctx); err != nil {
 		return t, err
-	}
-	t.limits = store.Limits{
-		TextBytes: int(l.TextBytes), MailBytes: int(l.MailBytes), LabelBytes: int(l.LabelBytes),
-		Fields: int(l.Fields), Dimensions: int(l.Dimensions), Labels: int(l.Labels),
 	}
 	if chosen.MaxLabels == nil || t.settings.MaxLabels > t.limits.Labels {
 		t.settings.MaxLabels = t.limits.Labels
