@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Installs what a step needs. Steps source this from the repository's root.
+
+# need COMMAND PACKAGE... installs Debian's packages unless the command is there.
+need() {
+  command -v "$1" >/dev/null || install_packages "${@:2}"
+}
+
+install_packages() {
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need_scikit_learn exports SLUICE_PYTHON, an interpreter that has it.
+need_scikit_learn() {
+  local venv=${XDG_CACHE_HOME:-$HOME/.cache}/sluice-evaluation
+  [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check scikit-learn==1.9.1
+  export SLUICE_PYTHON=$venv/bin/python
+}
