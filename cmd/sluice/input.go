@@ -1,12 +1,9 @@
 package main
 
 import (
-	"errors"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/dataset"
@@ -62,12 +59,8 @@ func (in *inputFlags) options(o dataset.Options) dataset.Options {
 }
 
 func (in *inputFlags) open(cmd *cobra.Command, paths []string, o dataset.Options) (*dataset.Reader, error) {
-	stdin := cmd.InOrStdin()
-	r, err := dataset.Open(paths, stdin, in.options(o))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "stat "))
-	}
-	if file, ok := stdin.(*os.File); ok && err == nil && r.Stdin() && term.IsTerminal(int(file.Fd())) {
+	r, err := dataset.Open(paths, cmd.InOrStdin(), in.options(o))
+	if err == nil && readsKeyboard(r) {
 		notef("Reading from the keyboard; Ctrl-D ends the input.")
 	}
 	return r, err

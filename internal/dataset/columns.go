@@ -64,6 +64,7 @@ func newPlan(s *sample, o *Options) (*plan, error) {
 	}
 	c.guessText()
 	c.guessLabel()
+	c.guessID()
 	if c.err != nil {
 		return nil, c.err
 	}

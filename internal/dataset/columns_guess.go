@@ -1,6 +1,11 @@
 package dataset
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // Names that give a column's role away, folded. An earlier group wins over a later one.
 var (
@@ -115,4 +120,36 @@ func (c *chooser) guessLabel() {
 	case c.opts.Labelled:
 		c.failf("cannot tell which column holds the label: name it with --label-column; %s", c.sample.list())
 	}
+}
+
+// guessID takes a column such as "Ticket ID" whose values tell the rows apart.
+// Of several it takes only the first of all columns, where exports put their key.
+func (c *chooser) guessID() {
+	if c.id != noSlot {
+		return
+	}
+	keys := slices.DeleteFunc(c.free(nil), func(i int) bool {
+		col := c.sample.columns[i]
+		return !endsInID(col.name) || !isKey(col.values, c.sample.rows)
+	})
+	if len(keys) == 1 || len(keys) > 1 && keys[0] == 0 {
+		c.id = c.use(keys[0])
+	}
+}
+
+// endsInID holds for ticket_id, ticketId and "Ticket ID", but not for paid or VALID.
+func endsInID(name string) bool {
+	at := len(name) - len(idName)
+	if at < 0 || !strings.EqualFold(name[at:], idName) {
+		return false
+	}
+	before, _ := utf8.DecodeLastRuneInString(name[:at])
+	return !unicode.IsLetter(before) || unicode.IsLower(before) && name[at] == 'I' || strings.EqualFold(name, "uuid")
+}
+
+// isKey reports whether each of the rows has a short value of its own.
+func isKey(values []value, rows int) bool {
+	const longest = 128 // well within the limit on an id, so that a guess refuses no row
+	return len(values) == rows && profileOf(values).distinct == rows &&
+		!slices.ContainsFunc(values, func(v value) bool { return len(v.text) > longest || !utf8.ValidString(v.text) })
 }

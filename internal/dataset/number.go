@@ -80,7 +80,7 @@ func parseGrouped(s, decimal, thousands string) (float64, bool) {
 	return parsePlainNumber(whole)
 }
 
-// findDecimalMark returns the mark that values show, or otherwise if they show none or both.
+// findDecimalMark returns the mark that values show, or otherwise if they show none.
 func findDecimalMark(values []value, otherwise decimalMark) decimalMark {
 	points, commas := false, false
 	for _, v := range values {

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"os"
@@ -127,8 +128,8 @@ type parquetColumn struct {
 	unread []parquet.Value
 	// emptyLevel is the definition level of an empty list, or -1.
 	emptyLevel int
-	// scale is the number of decimal places of a DECIMAL column.
-	scale int
+	// logical says what the stored integers or bytes mean, or is nil.
+	logical format.LogicalTypeValue
 }
 
 func newParquetColumn(pf *parquet.File, index int) *parquetColumn {
@@ -139,7 +140,9 @@ func newParquetColumn(pf *parquet.File, index int) *parquetColumn {
 			c.emptyLevel = node.MaxDefinitionLevel() - 1
 		}
 	}
-	c.scale = decimalScale(node.Type())
+	if logical := node.Type().LogicalType(); logical != nil {
+		c.logical = logical.Value
+	}
 	return c
 }
 
@@ -201,29 +204,26 @@ func (c *parquetColumn) next(values []value, buffer *[]byte) ([]value, error) {
 }
 
 func (c *parquetColumn) appendText(dst []byte, v parquet.Value) ([]byte, valueKind) {
-	switch kind := v.Kind(); {
-	case c.scale >= 0:
-		return appendDecimal(dst, v, c.scale), typed
-	case kind == parquet.ByteArray || kind == parquet.FixedLenByteArray:
+	switch logical := c.logical.(type) {
+	case *format.DecimalType:
+		return appendDecimal(dst, v, int(logical.Scale)), typed
+	case *format.UUIDType:
+		id := v.ByteArray()
+		return fmt.Appendf(dst, "%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), written
+	case *format.IntType:
+		if !logical.IsSigned { // stored as the signed integer with the same bits
+			return strconv.AppendUint(dst, v.Uint64()&(1<<logical.BitWidth-1), 10), typed
+		}
+	}
+	switch v.Kind() {
+	case parquet.ByteArray, parquet.FixedLenByteArray:
 		return append(dst, v.ByteArray()...), written
-	case kind == parquet.Boolean:
-		return strconv.AppendBool(dst, v.Boolean()), typed
-	case kind == parquet.Float:
+	case parquet.Float:
 		return strconv.AppendFloat(dst, float64(v.Float()), 'f', -1, 32), typed
-	case kind == parquet.Double:
+	case parquet.Double:
 		return strconv.AppendFloat(dst, v.Double(), 'f', -1, 64), typed
 	}
 	return append(dst, v.String()...), typed
-}
-
-// decimalScale returns -1 for a type that is not DECIMAL.
-func decimalScale(t parquet.Type) int {
-	if logical := t.LogicalType(); logical != nil {
-		if decimal, ok := logical.Value.(*format.DecimalType); ok {
-			return int(decimal.Scale)
-		}
-	}
-	return -1
 }
 
 // appendDecimal writes out an integer, or big-endian two's complement bytes, over 10^scale.

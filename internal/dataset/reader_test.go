@@ -140,6 +140,26 @@ func TestParquetTypesAndNesting(t *testing.T) {
 		"||http.status:category=0|http.ok:category=false|price:number=0")}})
 }
 
+func TestParquetIdentifiersReadAsTheyAreShown(t *testing.T) {
+	type row struct {
+		ID     [16]byte `parquet:"id,uuid"`
+		Hash   uint64   `parquet:"hash"`
+		Source uint32   `parquet:"source"`
+	}
+	var out bytes.Buffer
+	if err := parquet.Write(&out, []row{{[16]byte{0xfe, 4: 1, 15: 0xff}, 1<<63 + 1, 3232235521}}); err != nil {
+		t.Fatal(err)
+	}
+	got, err := ReadAll(open(t, "a.parquet", out.String(), Options{Columns: document.Columns{Fields: of("hash:category", "source:category")}}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "fe000000-0100-0000-0000-0000000000ff||hash:category=9223372036854775809|source:category=3232235521"
+	if shown := got[0].ID + show(got[0]); shown != want {
+		t.Errorf("got %s, want %s", shown, want)
+	}
+}
+
 func TestLivePipeAnswersEachLine(t *testing.T) {
 	for name, lines := range map[string][]string{
 		"lines":    {"a\n", "b\n"},

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -58,6 +59,9 @@ func findSources(args []string, stdin io.Reader, o *Options) ([]source, error) {
 	f := finder{opts: o}
 	for _, arg := range args {
 		path, label := splitLabel(arg)
+		if label != "" && o.Columns.Label != "" {
+			return nil, invalidf("%s gives all its rows one label: leave out either %s= or --label-column", arg, label)
+		}
 		label = cmp.Or(label, o.Label)
 		if path == stdinPath {
 			f.sources = append(f.sources, stdinSource(stdin, label))
@@ -65,7 +69,7 @@ func findSources(args []string, stdin io.Reader, o *Options) ([]source, error) {
 		}
 		info, err := os.Stat(path)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
 		if !info.IsDir() {
 			f.sources = append(f.sources, source{path: path, label: label, size: info.Size(), live: !info.Mode().IsRegular()})

@@ -129,6 +129,22 @@ func TestColumns(t *testing.T) {
 	})
 }
 
+func TestTheIDIsFoundOnlyWhereItIsPlain(t *testing.T) {
+	for content, want := range map[string]string{
+		"text,Ticket ID\na,7\nb,8\n":                "Ticket ID",
+		"userId,ticketId,text\n1,7,a\n1,8,b\n":      "ticketId",
+		"order_id,user_id,text\n7,1,a\n8,2,b\n":     "order_id",
+		"order_id,ID,text\n7,1,a\n8,1,b\n":          "ID",
+		"text,order_id,user_id\na,7,1\nb,8,2\n":     "",
+		"paid,VALID,order_id,text\n1,2,,a\n3,4,8,b": "",
+	} {
+		r := open(t, "a.csv", content, Options{})
+		if _, err := drain(r); err != nil || r.Columns().ID != want {
+			t.Errorf("%q has the id %q, %v; want %q", content, r.Columns().ID, err, want)
+		}
+	}
+}
+
 func TestLabels(t *testing.T) {
 	multi := Options{Labelled: true, MultiLabel: true}
 	cases := []readCase{
