@@ -1,13 +1,32 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/sluice/sluice/document"
 )
+
+// byTerm adds up each term's occurrences, strongest first. A word's weight is
+// shared among its occurrences, so the deciding word may be weak in each.
+func byTerm(occurrences []document.Contribution) []document.Contribution {
+	terms := make([]document.Contribution, 0, len(occurrences))
+	places := make(map[[2]string]int, len(occurrences))
+	for _, c := range occurrences {
+		key := [2]string{c.Field, strings.ToLower(c.Term)}
+		if at, seen := places[key]; seen {
+			terms[at].Value += c.Value
+		} else {
+			places[key], terms = len(terms), append(terms, c)
+		}
+	}
+	slices.SortStableFunc(terms, func(a, b document.Contribution) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
+	return terms
+}
 
 // deciding returns the few terms that did most for and against an answer.
 func deciding(e *document.Explanation) (inFavour, against []document.Contribution) {
@@ -15,8 +34,9 @@ func deciding(e *document.Explanation) (inFavour, against []document.Contributio
 		return nil, nil
 	}
 	const most, weakest = 6, 0.15
-	floor := weakest * math.Abs(e.Contributions[0].Value)
-	for _, c := range e.Contributions {
+	terms := byTerm(e.Contributions)
+	floor := weakest * math.Abs(terms[0].Value)
+	for _, c := range terms {
 		if c.Value >= floor && len(inFavour) < most {
 			inFavour = append(inFavour, c)
 		} else if c.Value <= -floor && len(against) < most/2 {
@@ -47,18 +67,26 @@ func marks(colour bool) (inFavour, against *mark) {
 	return &mark{"[", "]"}, &mark{"{", "}"}
 }
 
+// markAll marks each byte of the text where one of terms occurs.
+func markAll(marked []*mark, e *document.Explanation, terms []document.Contribution, m *mark) {
+	for _, term := range terms {
+		for _, c := range e.Contributions {
+			if term.Field == "" && c.Field == "" && strings.EqualFold(c.Term, term.Term) {
+				for i := c.Start; i < min(c.End, len(marked)); i++ {
+					marked[i] = m
+				}
+			}
+		}
+	}
+}
+
 // appendExplanation appends the text with the deciding words marked, and lists them.
 func appendExplanation(dst []byte, doc *document.Document, e *document.Explanation, colour bool) []byte {
 	inFavour, against := deciding(e)
 	markFor, markAgainst := marks(colour)
 	marked := make([]*mark, len(doc.Text))
-	for _, c := range append(against[:len(against):len(against)], inFavour...) {
-		for i := c.Start; c.Field == "" && i < min(c.End, len(marked)); i++ {
-			if marked[i] = markFor; c.Value < 0 {
-				marked[i] = markAgainst
-			}
-		}
-	}
+	markAll(marked, e, against, markAgainst)
+	markAll(marked, e, inFavour, markFor)
 	dst = append(dst, indent...)
 	if doc.Text == "" {
 		dst = AppendGist(dst, doc, 2*longestGap)

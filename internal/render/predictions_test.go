@@ -68,3 +68,15 @@ func TestExplanationMarksTheDecidingWords(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
+
+func TestARepeatedWordIsOneTerm(t *testing.T) {
+	doc := document.Document{Text: "Bad cast, bad plot, bad end"}
+	got := appendExplanation(nil, &doc, &document.Explanation{Contributions: []document.Contribution{
+		{Term: "plot", Start: 14, End: 18, Value: 1}, {Term: "Bad", Start: 0, End: 3, Value: 0.5},
+		{Term: "bad", Start: 10, End: 13, Value: 0.5}, {Term: "bad", Start: 20, End: 23, Value: 0.1},
+	}}, false)
+	want := "  [Bad] cast, [bad] [plot], [bad] end\n  [for]      Bad (+1.10), plot (+1.00)\n\n"
+	if string(got) != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
