@@ -31,6 +31,7 @@ type app struct {
 }
 
 func (a *app) register(root *cobra.Command) {
+	root.Version = version()
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.data, "data", "", "the `DIR` that holds the models (default: sluice in the user's data folder)")
 	flags.StringVar(&a.server, "server", "", "work on the server at `ADDR` instead of a data folder")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,7 +87,7 @@ func (c *learnCommand) run(cmd *cobra.Command, b *backend.Backend, args []string
 		return fmt.Errorf("%s exists with other settings, and those are fixed: leave out %s, or learn into a new model", name, strings.Join(c.pipeline.changed(), " and "))
 	}
 	l := newLesson(c.app, &ingest.Run{Backend: b, Model: name, Target: target, Resume: c.resume, SkipRejected: c.input.skipInvalid})
-	l.quiet = c.quiet
+	l.quiet, l.oneLine = c.quiet, terminalWidth(os.Stderr) == 0
 	if len(c.texts) > 0 {
 		l.rows, err = ingest.Given("--text", c.examples(), target, c.rows)
 	} else {
@@ -144,7 +145,7 @@ func (c *learnCommand) read(ctx context.Context, cmd *cobra.Command, paths []str
 		return errors.New("--resume is for files: standard input cannot be read again")
 	}
 	if l.rows, err = ingest.Stream(ctx, l.reader, l.Target, c.rows); err == nil {
-		l.notef("Reading %s.", l.reader.Describe())
+		l.announce("Reading")
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/document"
@@ -23,15 +24,33 @@ type lesson struct {
 	started     time.Time
 	reader      *dataset.Reader // nil for --text
 	rows        *ingest.Rows
+	// oneLine holds back how the rows are read, to say it in one line with the result.
+	oneLine  bool
+	heldBack []string
 }
 
 func newLesson(a *app, run *ingest.Run) *lesson {
 	return &lesson{Run: run, json: a.json, started: time.Now()}
 }
 
-func (l *lesson) notef(format string, args ...any) {
-	if !l.quiet && !l.json {
-		notef(format, args...)
+// announce says how the rows are read.
+func (l *lesson) announce(verb string) {
+	switch reading := verb + " " + l.reader.Describe() + "."; {
+	case l.quiet || l.json:
+	case l.oneLine:
+		l.heldBack = []string{reading}
+	default:
+		notef("%s", reading)
+	}
+}
+
+func (l *lesson) tell(sentences ...string) {
+	between := "\n"
+	if l.oneLine {
+		between = " "
+	}
+	if text := strings.Join(slices.Concat(l.heldBack, sentences), between); text != "" {
+		notef("%s", text)
 	}
 }
 
@@ -46,7 +65,7 @@ func (l *lesson) spool(ctx context.Context, opts ingest.Options) (err error) {
 		noteSkipped(l.reader)
 		return err
 	}
-	l.notef("Read %s.", l.reader.Describe())
+	l.announce("Read")
 	return nil
 }
 
@@ -64,6 +83,7 @@ func (l *lesson) learn(ctx context.Context) error {
 	stop()
 	skipped := l.noteLeftOut()
 	if err != nil {
+		l.tell()
 		return fmt.Errorf("%w\n%s", err, l.howFar(err))
 	}
 	if l.quiet && !l.json {
@@ -76,7 +96,7 @@ func (l *lesson) learn(ctx context.Context) error {
 	if l.json {
 		return l.writeJSON(m, skipped)
 	}
-	l.summarise(m)
+	l.tell(l.summary(m)...)
 	return nil
 }
 
@@ -134,16 +154,10 @@ func (l *lesson) writeJSON(m *sluicev1.Model, skipped int) error {
 	return render.WriteJSON(os.Stdout, summary)
 }
 
-func (l *lesson) summarise(m *sluicev1.Model) {
+func (l *lesson) summary(m *sluicev1.Model) []string {
 	_, resumed := l.Progress()
-	switch {
-	case resumed > 0 && l.Learned() == 0:
-		notef("An earlier run had finished all %s, so there was nothing to resume.", render.Counted(resumed, "row"))
-		return
-	case resumed > 0:
-		notef("Resumed after %s.", render.Counted(resumed, "row"))
-	case l.Abandoned > 0:
-		notef("An earlier run had stopped after %s of these. Without --resume, this was a whole new pass.", render.Counted(l.Abandoned, "row"))
+	if resumed > 0 && l.Learned() == 0 {
+		return []string{fmt.Sprintf("An earlier run had finished all %s, so there was nothing to resume.", render.Counted(resumed, "row"))}
 	}
 	state := l.Model + " now has"
 	if l.Created && l.rows.MultiLabel {
@@ -151,24 +165,22 @@ func (l *lesson) summarise(m *sluicev1.Model) {
 	} else if l.Created {
 		state = "The new model " + l.Model + " has"
 	}
-	result := fmt.Sprintf("Learned %s in %s. %s %s and %s.", render.Counted(l.Learned(), "example"), render.Duration(time.Since(l.started)),
+	var said phrases
+	said.add(resumed > 0, "Resumed after %s.", render.Counted(resumed, "row"))
+	said.add(l.Abandoned > 0, "An earlier run had stopped after %s of these. Without --resume, this was a whole new pass.", render.Counted(l.Abandoned, "row"))
+	said.add(true, "Learned %s in %s. %s %s and %s.", render.Counted(l.Learned(), "example"), render.Duration(time.Since(l.started)),
 		state, render.Counted(m.Examples, "example"), render.Counted(len(m.Labels), "label"))
 	switch {
 	case len(m.Labels) < 2:
-		notef("%s Its answers stay unsure until it has learned a second label.", result)
+		said = append(said, "Its answers stay unsure until it has learned a second label.")
 	case l.reader == nil || m.Recent.GetExamples() == 0:
-		notef("%s", result)
-	case terminalWidth(os.Stderr) == 0:
-		notef("%s Recent accuracy: %s.", result, accuracyOf(m.Recent))
+	case l.oneLine:
+		said = append(said, "Recent accuracy: "+accuracyOf(m.Recent)+".")
 	default:
-		notef("%s", result)
-		for _, line := range describeQuality(m) {
-			notef("%s", line)
-		}
+		said = append(said, describeQuality(m)...)
 	}
-	if m.Drift.GetDrifting() {
-		notef("The examples are %s.", describeDrift(m.Drift))
-	}
+	said.add(m.Drift.GetDrifting(), "The examples are %s.", describeDrift(m.Drift))
+	return said
 }
 
 func describeQuality(m *sluicev1.Model) []string {

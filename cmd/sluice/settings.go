@@ -25,7 +25,7 @@ type settingsFlags struct {
 	multiLabel                                               bool
 	bits, minDF, maxLabels                                   uint32
 	maxDF, rate, l2                                          float64
-	maxBytes                                                 uint64
+	maxBytes                                                 int64
 }
 
 // register adds the flags that turn text into vectors.
@@ -70,7 +70,8 @@ func (s *settingsFlags) registerLearner(cmd *cobra.Command) {
 	f.Float64Var(&s.l2, "l2", 0, "the L2 `PENALTY` of --learner sgd")
 	f.BoolVar(&s.multiLabel, "multi-label", false, "let a document have any number of labels")
 	f.Uint32Var(&s.maxLabels, "max-labels", 0, "take at most `N` labels (default 4096)")
-	f.Uint64Var(&s.maxBytes, "max-bytes", 0, "let the weights grow to at most `N` bytes")
+	f.Var(sizeFlag(&s.maxBytes, 1<<20, 32<<30), "max-bytes", "let the weights grow to at most this `SIZE`")
+	f.Lookup("max-bytes").DefValue = "1GiB"
 	s.add(cmd, f, map[string][]string{"learner": {"logistic", "sgd", "svm", "naive-bayes"}})
 }
 
@@ -118,7 +119,7 @@ func (s *settingsFlags) settings() (*sluicev1.Settings, error) {
 		LearningRate:          given(s.flags, "learning-rate", s.rate),
 		L2:                    given(s.flags, "l2", s.l2),
 		MaxLabels:             given(s.flags, "max-labels", s.maxLabels),
-		MaxBytes:              given(s.flags, "max-bytes", s.maxBytes),
+		MaxBytes:              given(s.flags, "max-bytes", uint64(s.maxBytes)),
 	}
 	if s.tokenPattern != "" && s.tokenizer == "" {
 		out.Tokenizer = "regex"
