@@ -61,7 +61,7 @@ func (t *textService) Vectorize(ctx context.Context, request *sluicev1.Vectorize
 }
 
 func fillVector(out *sluicev1.SparseVector, p *corpus.Pipeline, doc *document.Document, withTerms bool) {
-	features := p.Vector(nil, doc)
+	features := p.Vector(doc)
 	out.Buckets, out.Values, out.Dense = make([]uint32, len(features)), make([]float32, len(features)), doc.Vector
 	for i, feature := range features {
 		out.Buckets[i], out.Values[i] = feature.Bucket, feature.Value

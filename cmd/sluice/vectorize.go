@@ -76,31 +76,63 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	buffers := sync.Pool{New: func() any { return new([]byte) }}
-	write := func(w io.Writer) error {
-		return corpus.InOrder(rows.Next, func(batch *dataset.Batch) (*[]byte, error) {
-			defer batch.Release()
-			if err := embed(batch.Examples); err != nil {
-				return nil, err
-			}
-			out := buffers.Get().(*[]byte)
-			*out = (*out)[:0]
-			var vector []document.Feature
-			for i := range batch.Examples {
-				vector = c.pipeline.Vector(vector[:0], &batch.Examples[i].Document)
-				*out = format(*out, &batch.Examples[i], vector)
-			}
-			return out, nil
-		}, func(out *[]byte) error {
-			defer buffers.Put(out)
-			_, err := w.Write(*out)
-			return err
-		})
-	}
+	write := func(w io.Writer) error { return c.write(w, rows, embed, format) }
 	if c.output == "" || c.output == "-" {
 		return write(os.Stdout)
 	}
 	return writeFile(c.output, write)
+}
+
+// A formatter appends an example and its vector to dst.
+type formatter func(dst []byte, example *document.Example, vector []document.Feature) []byte
+
+// A slab is some rows of a batch, and their output.
+type slab struct {
+	examples []document.Example
+	ends     *dataset.Batch // if these are its last rows
+	out      []byte
+}
+
+// slabText keeps a slab's output, which can be 30 times its text, within a core's cache.
+const slabText = 24 << 10
+
+func (c *vectorizeCommand) write(w io.Writer, rows *dataset.Spooled, embed embedder, format formatter) error {
+	slabs := sync.Pool{New: func() any { return new(slab) }}
+	var batch *dataset.Batch
+	var left []document.Example
+	return corpus.InOrder(func() (s *slab, err error) {
+		if len(left) == 0 {
+			if batch, err = rows.Next(); err != nil {
+				return nil, err
+			}
+			left = batch.Examples
+		}
+		n := 0
+		for text := 0; n < len(left) && text < slabText; n++ {
+			text += len(left[n].Text)
+		}
+		s = slabs.Get().(*slab)
+		*s = slab{examples: left[:n], out: s.out[:0]}
+		if left = left[n:]; len(left) == 0 {
+			s.ends = batch
+		}
+		return s, nil
+	}, func(s *slab) (*slab, error) {
+		if err := embed(s.examples); err != nil {
+			return nil, err
+		}
+		out := s.out
+		c.pipeline.EachVector(s.examples, func(example *document.Example, vector []document.Feature) { out = format(out, example, vector) })
+		s.out = out
+		return s, nil
+	}, func(s *slab) error {
+		defer slabs.Put(s)
+		if s.ends != nil {
+			s.ends.Release()
+		}
+		_, err := w.Write(s.out)
+		return err
+	})
 }
 
 // checkNotAnInput keeps a slip of the hand from replacing a file that is being read.
@@ -128,7 +160,7 @@ func (c *vectorizeCommand) count(example *document.Example) {
 	}
 }
 
-func (c *vectorizeCommand) format() (func([]byte, *document.Example, []document.Feature) []byte, error) {
+func (c *vectorizeCommand) format() (formatter, error) {
 	switch {
 	case c.json:
 		return c.appendJSON, nil

@@ -4,31 +4,45 @@ import "github.com/sluice/sluice/document"
 
 // A perBucket holds a number for each bucket: in a map while few are in use, so that
 // two short texts cost little whatever the table's size, and in a slice from then on.
-type perBucket[T uint32 | float32] struct {
+type perBucket struct {
 	buckets int
-	few     map[uint32]T
-	all     []T
+	few     map[uint32]uint32
+	all     []uint32
 }
 
-func (b *perBucket[T]) get(bucket uint32) T {
+func (b *perBucket) get(bucket uint32) uint32 {
 	if b.all != nil {
 		return b.all[bucket]
 	}
 	return b.few[bucket]
 }
 
-func (b *perBucket[T]) add(bucket uint32, n T) {
+func (b *perBucket) add(bucket, n uint32) {
 	if b.all != nil {
 		b.all[bucket] += n
-	} else {
-		b.addToFew(bucket, n)
+		return
+	}
+	if b.few == nil {
+		b.few = map[uint32]uint32{}
+	}
+	if b.few[bucket] += n; len(b.few) > b.buckets/256 {
+		b.spread()
 	}
 }
 
+func (b *perBucket) spread() {
+	b.all = make([]uint32, b.buckets)
+	clear(b.all) // a fresh page that is read before it is written faults twice
+	for bucket, n := range b.few {
+		b.all[bucket] = n
+	}
+	b.few = nil
+}
+
 // countEach adds 1 to each feature's bucket.
-func (b *perBucket[T]) countEach(features []document.Feature) {
+func (b *perBucket) countEach(features []document.Feature) {
 	for ; b.all == nil && len(features) > 0; features = features[1:] {
-		b.addToFew(features[0].Bucket, 1)
+		b.add(features[0].Bucket, 1)
 	}
 	all := b.all
 	for _, f := range features {
@@ -36,27 +50,36 @@ func (b *perBucket[T]) countEach(features []document.Feature) {
 	}
 }
 
-func (b *perBucket[T]) addToFew(bucket uint32, n T) {
-	if b.few == nil {
-		b.few = map[uint32]T{}
+func (b *perBucket) addAll(other *perBucket) {
+	for bucket, n := range other.few {
+		b.add(bucket, n)
 	}
-	if b.few[bucket] += n; len(b.few) > b.buckets/256 {
-		b.all = make([]T, b.buckets)
-		for bucket, n := range b.few {
-			b.all[bucket] = n
-		}
-		b.few = nil
+	if other.all != nil && b.all == nil {
+		b.spread()
+	}
+	all := b.all
+	for bucket, n := range other.all {
+		all[bucket] += n
 	}
 }
 
-// each visits the buckets in use, in no particular order.
-func (b *perBucket[T]) each(visit func(bucket uint32, n T)) {
+// replace puts f(n) in the place of each number n. f(0) must be 0.
+func (b *perBucket) replace(f func(n uint32) uint32) {
 	for bucket, n := range b.few {
-		visit(bucket, n)
+		b.few[bucket] = f(n)
+	}
+	if b.all == nil {
+		return
+	}
+	var ofSmall [1024]uint32 // nearly all are small, and f may be slow
+	for n := range ofSmall {
+		ofSmall[n] = f(uint32(n))
 	}
 	for bucket, n := range b.all {
-		if n != 0 {
-			visit(uint32(bucket), n)
+		if int(n) < len(ofSmall) {
+			b.all[bucket] = ofSmall[n]
+		} else {
+			b.all[bucket] = f(n)
 		}
 	}
 }

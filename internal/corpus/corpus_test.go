@@ -87,6 +87,21 @@ func TestNumbersSurviveBeingWritten(t *testing.T) {
 	})
 }
 
+func TestFeaturesAreSortedHoweverTheyCrowd(t *testing.T) {
+	var s sorter
+	rapid.Check(t, func(t *rapid.T) {
+		bits := rapid.IntRange(1, 26).Draw(t, "bits")
+		var features []document.Feature
+		for i, bucket := range rapid.SliceOfDistinct(rapid.Uint32Max(1<<bits-1), rapid.ID).Draw(t, "buckets") {
+			features = append(features, document.Feature{Bucket: bucket, Value: float32(3 - i)})
+		}
+		want := slices.SortedFunc(slices.Values(features), func(a, b document.Feature) int { return cmp.Compare(a.Bucket, b.Bucket) })
+		if s.sort(features, bits); !slices.Equal(features, want) {
+			t.Fatalf("got %v, want %v", features, want)
+		}
+	})
+}
+
 func TestZipfSlope(t *testing.T) {
 	var text strings.Builder
 	for rank := 1; rank <= 50; rank++ {

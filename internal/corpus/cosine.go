@@ -15,7 +15,7 @@ type Point struct {
 
 // Point returns doc's direction. It does not refer to doc.
 func (p *Pipeline) Point(doc *document.Document) Point {
-	point := Point{sparse: p.Vector(nil, doc), dense: make([]float32, len(doc.Vector))}
+	point := Point{sparse: p.Vector(doc), dense: make([]float32, len(doc.Vector))}
 	var sparse, dense float64
 	for _, f := range point.sparse {
 		sparse += float64(f.Value) * float64(f.Value)

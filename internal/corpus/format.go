@@ -32,30 +32,47 @@ const (
 type room = [numberRoom]byte
 
 func eightDigits(n uint32, table *[10000]uint32) uint64 {
-	return uint64(table[n/10000%10000]) | uint64(table[n%10000])<<32
+	high := n / 10000
+	return uint64(table[high]) | uint64(table[n-high*10000])<<32
 }
 
 // putInteger writes digits without their leading zeros, and returns the length.
-func putInteger(out *room, digits uint64) int {
-	leading := bits.TrailingZeros64(digits^zeros|1<<56) & 56
+func putInteger(out *[8]byte, digits uint64) int {
+	leading := uint(bits.TrailingZeros64(digits^zeros|1<<56)) & 56
 	binary.LittleEndian.PutUint64(out[:], digits>>leading)
-	return 8 - leading/8
+	return int(8 - leading/8)
+}
+
+// A fraction is from 0.001 to 1, as nearly every normalised value is. Its
+// functions are apart from putValue, and small, so that they are inlined.
+func isFraction(x float32) bool {
+	const least, one = 0x3a83126f, 0x3f800000 // bits compare as sizes do
+	return math.Float32bits(x)<<1-least<<1 < (one-least)<<1
+}
+
+// fraction returns x's first eight decimals.
+func fraction(x float32) uint32 {
+	return uint32(int32(float32(math.Float32frombits(math.Float32bits(x)&^(1<<31))*1e8) + 0.5))
+}
+
+// putFraction writes x, given its digits, without their trailing zeros.
+func putFraction(out *room, x float32, digits uint64) int {
+	sign := math.Float32bits(x) >> 31
+	out[0] = '-'
+	binary.LittleEndian.PutUint16(out[sign:], '0'|'.'<<8)
+	binary.LittleEndian.PutUint64(out[sign+2:], digits)
+	return int(sign) + (bits.Len64(digits^zeros|1)+23)>>3
 }
 
 // putValue writes x to at least six significant digits, and returns its length.
 func putValue(out *room, x float32, table *[10000]uint32) int {
-	n := int(math.Float32bits(x) >> 31)
-	size := math.Float32frombits(math.Float32bits(x) &^ (1 << 31))
-	switch {
-	case size >= 0.001 && size < 1:
-		digits := eightDigits(uint32(float64(size)*1e8+0.5), table)
-		binary.LittleEndian.PutUint32(out[:], ('-'|'0'<<8|'.'<<16)>>(8*(n^1)))
-		binary.LittleEndian.PutUint64(out[n+2:], digits)
-		return n + 10 - bits.LeadingZeros64(digits^zeros|1)/8
-	case size < 10 && size == float32(byte(size)):
+	if isFraction(x) {
+		return putFraction(out, x, eightDigits(fraction(x), table))
+	}
+	if size := math.Abs(float64(x)); size < 1e8 && size == float64(uint32(size)) {
+		sign := int(math.Float32bits(x) >> 31)
 		out[0] = '-'
-		out[n] = '0' + byte(size)
-		return n + 1
+		return sign + putInteger((*[8]byte)(out[sign:]), eightDigits(uint32(size), table))
 	}
 	return len(strconv.AppendFloat(out[:0], float64(x), 'g', -1, 32))
 }
@@ -72,11 +89,16 @@ func appendPairs(dst []byte, sparse []document.Feature, dense []float32, buckets
 	dst = slices.Grow(dst, 2*numberRoom*len(sparse))
 	dst = dst[:cap(dst)]
 	for _, f := range sparse {
-		pair := (*[2 * numberRoom]byte)(dst[n:])
+		pair := (*[2 * numberRoom]byte)(dst[n : n+2*numberRoom])
 		pair[0] = ' '
-		colon := 1 + putInteger((*room)(pair[1:]), eightDigits(f.Bucket+1, table))
+		colon := 1 + putInteger((*[8]byte)(pair[1:]), eightDigits(f.Bucket+1, table))
 		pair[colon] = ':'
-		n += colon + 1 + putValue((*room)(pair[colon+1:]), f.Value, table)
+		value := (*room)(pair[colon+1:])
+		if n += colon + 1; isFraction(f.Value) {
+			n += putFraction(value, f.Value, eightDigits(fraction(f.Value), table))
+		} else {
+			n += putValue(value, f.Value, table)
+		}
 	}
 	return dst[:n]
 }
@@ -96,7 +118,7 @@ func AppendJSON(dst []byte, sparse []document.Feature, dense []float32) []byte {
 		}
 		dst = append(out[:n-min(count, 1)], ']')
 	}
-	list(`"buckets":[`, len(sparse), func(out *room, i int) int { return putInteger(out, eightDigits(sparse[i].Bucket, table)) })
+	list(`"buckets":[`, len(sparse), func(out *room, i int) int { return putInteger((*[8]byte)(out[:]), eightDigits(sparse[i].Bucket, table)) })
 	list(`,"values":[`, len(sparse), func(out *room, i int) int { return putValue(out, sparse[i].Value, table) })
 	if len(dense) > 0 {
 		list(`,"dense":[`, len(dense), func(out *room, i int) int { return putValue(out, dense[i], table) })

@@ -10,7 +10,7 @@ import (
 type Index struct {
 	points []Point
 	// The points that have a bucket are postings[starts[c]:starts[c+1]], for its column c.
-	columns  perBucket[uint32] // from 1
+	columns  perBucket // from 1
 	starts   []int
 	postings []posting
 	// dense holds a column for each dimension, padded with zeros to a multiple of four.
@@ -31,7 +31,7 @@ type Neighbor struct {
 
 // NewIndex indexes points that p made.
 func NewIndex(p *Pipeline, points []Point) (*Index, error) {
-	x := &Index{points: points, columns: perBucket[uint32]{buckets: p.Buckets()}, starts: []int{0}}
+	x := &Index{points: points, columns: perBucket{buckets: p.Buckets()}, starts: []int{0}}
 	for _, point := range points {
 		if err := checkDimensions(x.dimensions, len(point.dense)); err != nil {
 			return nil, err

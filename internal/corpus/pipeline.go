@@ -4,7 +4,6 @@ package corpus
 
 import (
 	"math"
-	"math/bits"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,14 +23,16 @@ type Pipeline struct {
 	// Model is nil unless the pipeline is a model's.
 	Model *model.Model
 
-	counters chan *counter // idle ones; a counter for each core avoids contention
+	counters []counter // one for each core
 	fitted   sync.Once
-	factors  perBucket[float32]
+	factors  perBucket // the bits of a float32
 }
 
 type counter struct {
+	sync.Mutex
 	documents uint32
-	df        perBucket[uint32]
+	df        perBucket
+	_         [128]byte // keeps the next out of this cache line
 }
 
 // New returns a pipeline that has counted no documents.
@@ -48,9 +49,9 @@ func New(settings model.Settings) (*Pipeline, error) {
 	}
 	p := &Pipeline{Settings: settings, Featurizer: featurizer}
 	if w := settings.Learner.Weighting; w.IDF != learner.NoIDF || w.MinDF > 1 || 0 < w.MaxDF && w.MaxDF < 1 {
-		p.counters = make(chan *counter, min(runtime.GOMAXPROCS(0), 8))
-		for range cap(p.counters) {
-			p.counters <- &counter{df: perBucket[uint32]{buckets: p.Buckets()}}
+		p.counters = make([]counter, min(runtime.GOMAXPROCS(0), 8))
+		for i := range p.counters {
+			p.counters[i].df.buckets = p.Buckets()
 		}
 	}
 	return p, nil
@@ -64,103 +65,109 @@ func Of(m *model.Model) *Pipeline {
 // Buckets returns the size of the table.
 func (p *Pipeline) Buckets() int { return 1 << p.Settings.Hashing.Bits }
 
-// Counts reports whether Count does anything.
-func (p *Pipeline) Counts() bool { return p.counters != nil }
-
 type scratch struct {
 	hashing  hashing.Scratch
 	features []document.Feature
-	bins     []uint32
+	sorter   sorter
+	ends     []int // of each document's features
+	// counter is the last that it used. A pool gives each core its own scratch
+	// back, so the counter's table stays in that core's cache.
+	counter int
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Count adds a document to the counts behind IDF, min-df and max-df.
 func (p *Pipeline) Count(doc *document.Document) {
-	if !p.Counts() {
+	if p.counters == nil {
 		return
 	}
 	s := scratches.Get().(*scratch)
 	s.features = p.Featurizer.Append(s.features[:0], doc, &s.hashing)
-	c := <-p.counters
+	c := &p.counters[s.counter%len(p.counters)]
+	if !c.TryLock() {
+		s.counter++
+		c = &p.counters[s.counter%len(p.counters)]
+		c.Lock()
+	}
 	c.documents++
 	c.df.countEach(s.features)
-	p.counters <- c
+	c.Unlock()
 	scratches.Put(s)
 }
 
+// fit sums the counters, and turns each count into its factor.
 func (p *Pipeline) fit() {
-	total := <-p.counters
-	for range cap(p.counters) - 1 {
-		c := <-p.counters
-		total.documents += c.documents
-		c.df.each(total.df.add)
+	total := &p.counters[0]
+	for i := 1; i < len(p.counters); i++ {
+		total.documents += p.counters[i].documents
+		total.df.addAll(&p.counters[i].df)
 	}
-	weighting := p.Settings.Learner.Weighting
-	p.factors.buckets = p.Buckets()
-	total.df.each(func(bucket, df uint32) { p.factors.add(bucket, weighting.Factor(df, total.documents)) })
+	p.factors = total.df
+	p.factors.replace(func(df uint32) uint32 {
+		if df == 0 {
+			return 0
+		}
+		return math.Float32bits(p.Settings.Learner.Weighting.Factor(df, total.documents))
+	})
 }
 
-// Vector appends doc's weighted sparse features to dst, by ascending bucket.
-// Buckets that no counted document has are left out, as unknown words are by a vocabulary.
-func (p *Pipeline) Vector(dst []document.Feature, doc *document.Document) []document.Feature {
+// Vector returns doc's weighted sparse features, by ascending bucket. Buckets that no
+// counted document has are left out, as unknown words are by a vocabulary.
+func (p *Pipeline) Vector(doc *document.Document) (vector []document.Feature) {
+	p.EachVector([]document.Example{{Document: *doc}}, func(_ *document.Example, v []document.Feature) { vector = slices.Clone(v) })
+	return vector
+}
+
+// EachVector visits each example with its Vector, which is valid only during the visit.
+// It holds the features of them all.
+func (p *Pipeline) EachVector(examples []document.Example, visit func(*document.Example, []document.Feature)) {
 	s := scratches.Get().(*scratch)
-	if p.Model != nil {
-		s.features = p.Model.Vectorize(doc)
+	defer scratches.Put(s)
+	s.features, s.ends = s.features[:0], s.ends[:0]
+	for i := range examples {
+		if p.Model != nil {
+			s.features = append(s.features, p.Model.Vectorize(&examples[i].Document)...)
+		} else {
+			s.features = p.Featurizer.Append(s.features, &examples[i].Document, &s.hashing)
+		}
+		s.ends = append(s.ends, len(s.features))
+	}
+	zeros := false
+	if p.counters != nil {
+		p.fitted.Do(p.fit)
+		zeros = weigh(s.features, &p.factors) // of all at once, so that the cache misses overlap
+	}
+	start := 0
+	for i, end := range s.ends {
+		features := s.features[start:end]
+		if start = end; zeros {
+			features = slices.DeleteFunc(features, func(f document.Feature) bool { return f.Value == 0 })
+		}
+		if p.Model == nil {
+			p.Settings.Learner.Weighting.Normalize(features)
+		}
+		s.sorter.sort(features, p.Settings.Hashing.Bits)
+		visit(&examples[i], features)
+	}
+}
+
+func weigh(features []document.Feature, factors *perBucket) (zeros bool) {
+	if all := factors.all; all != nil {
+		for i, f := range features {
+			features[i].Value = f.Value * math.Float32frombits(all[f.Bucket])
+		}
 	} else {
-		s.features = p.Featurizer.Append(s.features[:0], doc, &s.hashing)
-		if p.Counts() {
-			p.fitted.Do(p.fit)
-			s.features = p.weigh(s.features)
+		for i, f := range features {
+			features[i].Value = f.Value * math.Float32frombits(factors.few[f.Bucket])
 		}
-		p.Settings.Learner.Weighting.Normalize(s.features)
 	}
-	dst = s.appendSorted(dst, p.Settings.Hashing.Bits)
-	scratches.Put(s)
-	return dst
-}
-
-func (p *Pipeline) weigh(features []document.Feature) []document.Feature {
-	for i := range features { // a loop of its own, so that the cache misses overlap
-		features[i].Value *= p.factors.get(features[i].Bucket)
-	}
-	kept := features[:0]
 	for _, f := range features {
-		if f.Value != 0 {
-			kept = append(kept, f)
+		if f.Value == 0 {
+			return true
 		}
 	}
-	return kept
-}
-
-// appendSorted relies on buckets being spread evenly: dealt into bins by their top
-// bits, they are all but sorted. Even crafted ones take at most a step for each bucket
-// of the table.
-func (s *scratch) appendSorted(dst []document.Feature, tableBits int) []document.Feature {
-	binBits := min(bits.Len(uint(len(s.features)))+1, tableBits)
-	shift := uint(tableBits-binBits) & 31
-	s.bins = append(s.bins[:0], make([]uint32, 1<<binBits)...)
-	bins := s.bins
-	for _, f := range s.features {
-		bins[f.Bucket>>shift]++
-	}
-	var start uint32
-	for i, n := range bins {
-		bins[i], start = start, start+n
-	}
-	dst = slices.Grow(dst, len(s.features))
-	sorted := dst[len(dst) : len(dst)+len(s.features)]
-	for _, f := range s.features {
-		bin := &bins[f.Bucket>>shift]
-		sorted[*bin] = f
-		*bin++
-	}
-	for i := 1; i < len(sorted); i++ {
-		for j := i; j > 0 && sorted[j].Bucket < sorted[j-1].Bucket; j-- {
-			sorted[j], sorted[j-1] = sorted[j-1], sorted[j]
-		}
-	}
-	return dst[:len(dst)+len(sorted)]
+	return false
 }
 
 // CheckDense refuses a vector that is not made of finite numbers.

@@ -78,7 +78,7 @@ func TestReferenceCosines(t *testing.T) {
 func TestReferenceTFIDF(t *testing.T) {
 	docs := []document.Document{{Text: "cat cat the the the"}, {Text: "dog the the"}, {Text: "cat dog the"}, {Text: "the the the the"}}
 	check := func(p *Pipeline, doc int, want ...float64) {
-		terms := p.Terms(&docs[doc], p.Vector(nil, &docs[doc]))
+		terms := p.Terms(&docs[doc], p.Vector(&docs[doc]))
 		if len(terms) != len(want) {
 			t.Fatalf("got %v, want %v", terms, want)
 		}
