@@ -5,53 +5,68 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
 	"github.com/sluice/sluice/document"
 )
 
-// byTerm adds up each term's occurrences, strongest first. A word's weight is
-// shared among its occurrences, so the deciding word may be weak in each.
-func byTerm(occurrences []document.Contribution) []document.Contribution {
-	terms := make([]document.Contribution, 0, len(occurrences))
-	places := make(map[[2]string]int, len(occurrences))
-	for _, c := range occurrences {
-		key := [2]string{c.Field, strings.ToLower(c.Term)}
+// A term is a word, phrase or value with the sum of its occurrences. Its weight
+// is shared among those, so the deciding word may be weak in each.
+type term struct {
+	first *document.Contribution
+	again []*document.Contribution
+	value float64
+}
+
+// termsOf leaves out the many occurrences that are too weak to add up to much.
+func termsOf(strongestFirst []document.Contribution) []term {
+	floor := math.Abs(strongestFirst[0].Value) / 32
+	n := sort.Search(len(strongestFirst), func(i int) bool { return math.Abs(strongestFirst[i].Value) < floor })
+	terms, places := make([]term, 0, n), make(map[string]int, n)
+	for i := range n {
+		c := &strongestFirst[i]
+		key := strings.ToLower(c.Term)
+		if c.Field != "" {
+			key = c.Field + "\x00" + key
+		}
 		if at, seen := places[key]; seen {
-			terms[at].Value += c.Value
+			terms[at].again, terms[at].value = append(terms[at].again, c), terms[at].value+c.Value
 		} else {
-			places[key], terms = len(terms), append(terms, c)
+			places[key], terms = len(terms), append(terms, term{first: c, value: c.Value})
 		}
 	}
-	slices.SortStableFunc(terms, func(a, b document.Contribution) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
 	return terms
 }
 
 // deciding returns the few terms that did most for and against an answer.
-func deciding(e *document.Explanation) (inFavour, against []document.Contribution) {
+func deciding(e *document.Explanation) (inFavour, against []term) {
 	if e == nil || len(e.Contributions) == 0 {
 		return nil, nil
 	}
 	const most, weakest = 6, 0.15
-	terms := byTerm(e.Contributions)
-	floor := weakest * math.Abs(terms[0].Value)
-	for _, c := range terms {
-		if c.Value >= floor && len(inFavour) < most {
-			inFavour = append(inFavour, c)
-		} else if c.Value <= -floor && len(against) < most/2 {
-			against = append(against, c)
+	terms := termsOf(e.Contributions)
+	stronger := func(a, b term) int { return cmp.Compare(math.Abs(b.value), math.Abs(a.value)) }
+	floor := weakest * math.Abs(slices.MinFunc(terms, stronger).value)
+	terms = slices.DeleteFunc(terms, func(t term) bool { return math.Abs(t.value) < floor })
+	slices.SortStableFunc(terms, stronger)
+	for _, t := range terms {
+		if t.value > 0 && len(inFavour) < most {
+			inFavour = append(inFavour, t)
+		} else if t.value < 0 && len(against) < most/2 {
+			against = append(against, t)
 		}
 	}
 	return inFavour, against
 }
 
-func listTerms(terms []document.Contribution) string {
+func listTerms(terms []term) string {
 	parts := make([]string, len(terms))
-	for i, c := range terms {
-		parts[i] = fmt.Sprintf("%s (%+.2f)", Excerpt(c.Term, widestCell), c.Value)
-		if c.Field != "" {
-			parts[i] = Safe(c.Field) + ": " + parts[i]
+	for i, t := range terms {
+		parts[i] = fmt.Sprintf("%s (%+.2f)", Excerpt(t.first.Term, widestCell), t.value)
+		if t.first.Field != "" {
+			parts[i] = Safe(t.first.Field) + ": " + parts[i]
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -68,13 +83,11 @@ func marks(colour bool) (inFavour, against *mark) {
 }
 
 // markAll marks each byte of the text where one of terms occurs.
-func markAll(marked []*mark, e *document.Explanation, terms []document.Contribution, m *mark) {
-	for _, term := range terms {
-		for _, c := range e.Contributions {
-			if term.Field == "" && c.Field == "" && strings.EqualFold(c.Term, term.Term) {
-				for i := c.Start; i < min(c.End, len(marked)); i++ {
-					marked[i] = m
-				}
+func markAll(marked []*mark, terms []term, m *mark) {
+	for _, t := range terms {
+		for _, c := range append(t.again, t.first) {
+			for i := c.Start; c.Field == "" && i < min(c.End, len(marked)); i++ {
+				marked[i] = m
 			}
 		}
 	}
@@ -85,8 +98,8 @@ func appendExplanation(dst []byte, doc *document.Document, e *document.Explanati
 	inFavour, against := deciding(e)
 	markFor, markAgainst := marks(colour)
 	marked := make([]*mark, len(doc.Text))
-	markAll(marked, e, against, markAgainst)
-	markAll(marked, e, inFavour, markFor)
+	markAll(marked, against, markAgainst)
+	markAll(marked, inFavour, markFor)
 	dst = append(dst, indent...)
 	if doc.Text == "" {
 		dst = AppendGist(dst, doc, 2*longestGap)
