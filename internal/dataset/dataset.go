@@ -8,9 +8,7 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,21 +127,4 @@ func quoted(s string) string {
 		return fmt.Sprintf("%.40q...", s)
 	}
 	return strconv.Quote(s)
-}
-
-// ReadAll returns every example of r. A bad row is an error unless r skips those.
-func ReadAll(r *Reader) ([]document.Example, error) {
-	r.strict = true
-	var all []document.Example
-	for {
-		b, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, b.Examples...)
-		b.Examples = nil // the strings stay with the caller, so b is not released
-	}
 }

@@ -84,6 +84,21 @@ func drain(source interface{ Next() (*Batch, error) }) (rows []string, err error
 	}
 }
 
+// readAll returns every example of r. A bad row is an error.
+func readAll(r *Reader) (all []document.Example, err error) {
+	r.strict = true
+	for {
+		b, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return all, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, b.Examples...) // b is not released, so its strings stay valid
+	}
+}
+
 // A readCase wants either rows, or an error that holds each of mentions.
 type readCase struct {
 	name, file, content string

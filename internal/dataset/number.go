@@ -42,7 +42,7 @@ func parseNumber(s string, mark decimalMark) (float64, error) {
 			return number, nil
 		}
 	}
-	s = norm.NFKC.String(s)
+	s = strings.Replace(norm.NFKC.String(s), "\u2212", "-", 1) // the typographer's minus
 	withPoint, pointOK := parseGrouped(s, ".", ",")
 	withComma, commaOK := parseGrouped(s, ",", ".")
 	pointOK, commaOK = pointOK && mark != decimalComma, commaOK && mark != decimalPoint

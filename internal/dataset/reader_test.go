@@ -150,7 +150,7 @@ func TestParquetIdentifiersReadAsTheyAreShown(t *testing.T) {
 	if err := parquet.Write(&out, []row{{[16]byte{0xfe, 4: 1, 15: 0xff}, 1<<63 + 1, 3232235521}}); err != nil {
 		t.Fatal(err)
 	}
-	got, err := ReadAll(open(t, "a.parquet", out.String(), Options{Columns: document.Columns{Fields: of("hash:category", "source:category")}}))
+	got, err := readAll(open(t, "a.parquet", out.String(), Options{Columns: document.Columns{Fields: of("hash:category", "source:category")}}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -249,10 +249,10 @@ func TestFoldersAndMail(t *testing.T) {
 		rows, err := drain(r)
 		t.Run(c.file, func(t *testing.T) { c.check(t, rows, err) })
 	}
-	if all, err := ReadAll(open(t, "-", one, Options{})); err != nil || len(all) != 1 || string(all[0].Mail) != one {
+	if all, err := readAll(open(t, "-", one, Options{})); err != nil || len(all) != 1 || string(all[0].Mail) != one {
 		t.Errorf("a piped message gave %v, %v", all, err)
 	}
-	if all, err := ReadAll(open(t, "big.mbox", strings.Repeat(envelope+one, 9000), Options{})); err != nil || len(all) != 9000 {
+	if all, err := readAll(open(t, "big.mbox", strings.Repeat(envelope+one, 9000), Options{})); err != nil || len(all) != 9000 {
 		t.Errorf("a mailbox of several blocks gave %d messages, %v", len(all), err)
 	}
 }

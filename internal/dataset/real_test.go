@@ -24,7 +24,7 @@ func TestSMSCollectionAsItIsPassedAround(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		examples, err := ReadAll(r)
+		examples, err := readAll(r)
 		if err != nil || len(examples) != file.rows {
 			t.Fatalf("%s: %d examples, %v; want %d", file.name, len(examples), err, file.rows)
 		}

@@ -138,13 +138,22 @@ func (f *finder) folder(dir, label string, several bool) error {
 		}
 		return f.walk(dir, label, 0)
 	}
+	first := len(f.sources)
 	f.add(files, "", false)
 	for _, sub := range folders {
 		if err := f.walk(sub, folderLabel(sub), 1); err != nil {
 			return err
 		}
 	}
+	if f.opts.Labelled && hasDocumentsLabelled(f.sources[first:], "train") && hasDocumentsLabelled(f.sources[first:], "test") {
+		return invalidf("%s is split into train and test: name one part, such as %s, or if those are labels, name each folder as LABEL=FOLDER",
+			dir, filepath.Join(dir, "train"))
+	}
 	return nil
+}
+
+func hasDocumentsLabelled(sources []source, label string) bool {
+	return slices.ContainsFunc(sources, func(s source) bool { return s.document && s.label == label })
 }
 
 // folderLabel drops the dot that starts the name of a Maildir's subfolder.

@@ -109,6 +109,7 @@ func TestColumns(t *testing.T) {
 		{"a word among numbers", "a.csv", "label,n\na,1\na,2\nb,about 3\n", fields("n"), nil, of("line 4", "about 3", "--field n:category")},
 		{"units", "a.csv", "label,n\na,1 kg\na,$2\n", fields("n"), nil, of("units", "--field n:category")},
 		{"decimal commas", "a.csv", "label;n\na;12,5\na;1.234\na;1\u00a0234,5\n", fields("n"), of("a||n:number=12.5", "a||n:number=1234", "a||n:number=1234.5"), nil},
+		{"a minus sign", "a.csv", "label,n\na,\u22122.5\n", fields("n"), of("a||n:number=-2.5"), nil},
 		{"thousands commas", "a.csv", "label,n\na,\"1,234.5\"\na,\"2,000\"\n", fields("n"), of("a||n:number=1234.5", "a||n:number=2000"), nil},
 		{"an ambiguous number", "a.csv", "label,n\na,7\na,\"1,234\"\n", fields("n"), nil, of("line 3", "--decimal")},
 		{"its mark given", "a.csv", "label,n\na,\"1,234\"\n", with(fields("n"), func(o *Options) { o.Decimal = "comma" }), of("a||n:number=1.234"), nil},
