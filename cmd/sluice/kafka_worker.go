@@ -194,7 +194,7 @@ Start more workers with the same flags and --server to share the partitions.`,
 		if err != nil {
 			return err
 		}
-		teaching.Check = limits.CheckExample
+		teaching.Model, teaching.Models, teaching.Check = name, b.Models(), limits.CheckExample
 		if flags.namesColumns() {
 			teaching.Remember = func(ctx context.Context, columns document.Columns) error {
 				_, err := b.Models().UpdateModel(ctx, &sluicev1.UpdateModelRequest{Model: name, Columns: wire.ColumnsToProto(columns)})

@@ -129,24 +129,3 @@ func cut(events []*kgo.Record, n int) [][]*kgo.Record {
 	}
 	return runs
 }
-
-// inParts sends the items from start to end with call, in order. It halves a
-// request that is too large, and tells refuse of an item too large by itself.
-func inParts(start, end int, call func(start, end int) error, refuse func(i int, err error)) error {
-	if start == end {
-		return nil
-	}
-	err := call(start, end)
-	if !wire.IsTooLarge(err) {
-		return err
-	}
-	if end-start == 1 {
-		refuse(start, err)
-		return nil
-	}
-	middle := (start + end) / 2
-	if err := inParts(start, middle, call, refuse); err != nil {
-		return err
-	}
-	return inParts(middle, end, call, refuse)
-}

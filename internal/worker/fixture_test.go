@@ -228,6 +228,7 @@ func (f *fixture) score(output worker.Output) worker.Totals {
 
 func (f *fixture) learn(teaching worker.Teaching) worker.Totals {
 	f.t.Helper()
+	teaching.Model, teaching.Models = "m", f.sluice.Models()
 	return f.finished(worker.Learn(f.ctx, f.options, teaching, f.learner))
 }
 

@@ -4,29 +4,31 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/model"
 )
 
 // A Learner learns the examples whose offsets lie past the last one that the
-// model has from this producer, and counts the others as duplicates. It is
-// called from several goroutines.
+// model has from this producer, and counts the others as duplicates. It splits
+// what is too large for one request, and is called from several goroutines.
 type Learner func(ctx context.Context, producer string, offsets []uint64, examples []document.Example) (document.Receipt, error)
 
 // Teaching says how events become examples, beyond what they hold.
 type Teaching struct {
+	// Model names the model that learns, and Models describes it.
+	Model  string
+	Models sluicev1.ModelServiceClient
 	// Label, or else every header named LabelHeader, gives the labels. With
 	// neither, they are in the value.
 	Label, LabelHeader string
 	// Correction marks every example as one.
 	Correction bool
-	// Check, if set, applies the server's size limits. An event that only the server
-	// refuses has no dead letter if that answer is lost.
+	// Check, if set, applies the server's size limits.
 	Check func(*document.Example) *document.Error
 	// Remember, if set, is told once which columns JSON events are read by, when
 	// the model has learned the first of them.
@@ -58,14 +60,6 @@ type learning struct {
 	// event is read again, where the model would say only "duplicate".
 	blank      *model.Model
 	remembered atomic.Bool
-	// refusals holds the model's reason for each place until its dead letter is
-	// committed, so that an abort does not lose it.
-	refusals sync.Map
-}
-
-type place struct {
-	producer string
-	offset   int64
 }
 
 func (l *learning) outputs() []string { return nil }
@@ -101,37 +95,29 @@ func (l *learning) teach(ctx context.Context, producer string, read reader, even
 		sent, offsets = append(sent, event), append(offsets, uint64(event.Offset))
 	}
 
-	refuse := func(i int, reason string) {
-		at := place{producer, sent[i].Offset}
-		l.refusals.Store(at, reason)
-		out.deadLetter(sent[i], reason)
-		out.onCommit = append(out.onCommit, func() { l.refusals.Delete(at) })
-	}
-	reached := false
-	call := func(start, end int) error {
-		var receipt document.Receipt
-		err := persist(ctx, out.session.Logger, func() (err error) {
-			receipt, err = l.learn(ctx, producer, offsets[start:end], examples[start:end])
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		reached = true
-		for i := start; i < start+receipt.Duplicates; i++ {
-			if reason, refused := l.refusals.Load(place{producer, sent[i].Offset}); refused {
-				refuse(i, reason.(string))
-			} else {
-				out.totals.Duplicates++
-			}
-		}
-		for _, rejection := range receipt.Rejected {
-			refuse(start+rejection.Index, rejection.Err.Reason)
-		}
+	if len(sent) == 0 {
 		return nil
 	}
-	if err := inParts(0, len(sent), call, func(i int, err error) { refuse(i, err.Error()) }); err != nil || !reached {
+	var receipt document.Receipt
+	var past *hindsight
+	err := persist(ctx, out.session.Logger, func() (err error) {
+		if receipt, err = l.learn(ctx, producer, offsets, examples[:len(sent)]); err == nil && receipt.Duplicates > 0 {
+			past, err = l.lookBack(ctx)
+		}
 		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, event := range sent[:receipt.Duplicates] {
+		if reason := past.refusal(producer, offsets[i], &examples[i]); reason != "" {
+			out.deadLetter(event, reason)
+		} else {
+			out.totals.Duplicates++
+		}
+	}
+	for _, rejection := range receipt.Rejected {
+		out.deadLetter(sent[rejection.Index], rejection.Err.Reason)
 	}
 	return l.remember(ctx, out.session, sent)
 }

@@ -83,16 +83,47 @@ func TestAZombiesLateRequestIsHarmless(t *testing.T) {
 	f.wantLearned(samples(20)...)
 }
 
-func TestTheModelsRefusalOutlivesAnAbort(t *testing.T) {
-	f := newFixture(t, store.Limits{Labels: 2})
-	f.produce("in", append(sampleEvents(0, 6), kgo.KeyStringRecord("third label", `{"label":"other","text":"hello"}`))...)
-	f.failOnce()
-	if totals := f.learn(worker.Teaching{}); totals != (worker.Totals{Events: 7, DeadLetters: 1, Duplicates: 6}) {
-		t.Errorf("got %+v", totals)
+func TestTheModelsRefusalsOutliveTheirLostAnswer(t *testing.T) {
+	withVector := func(label string, vector ...float32) document.Example {
+		return document.Example{Document: document.Document{Text: ham, Vector: vector}, Labels: []string{label}}
 	}
-	dead := f.committed("dead")
-	if wantKeys(t, "dead", dead, "third label"); !strings.Contains(header(dead[0], "sluice-error"), "labels") {
-		t.Errorf("got %q", dead[0].Headers)
+	good := []document.Example{withVector("ham", 1, 2), document.Labelled(spam, "spam"), withVector(" SPAM", 3, 4)}
+	bad := map[string]document.Example{
+		"2 labels":            withVector("other"),
+		"3 dimensions":        withVector("ham", 1, 2, 3),
+		"--max-request-bytes": document.Labelled(strings.Repeat("win ", 2000), "spam"),
+	}
+	for name, lose := range map[string]func(*fixture){
+		"an abort": (*fixture).failOnce,
+		"a crash":  func(f *fixture) { f.crashAfterLearning(worker.Teaching{}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, store.Limits{Labels: 2, RequestBytes: 5000})
+			f.options.Events.Format = worker.Protobuf
+			var events []*kgo.Record
+			add := func(key string, example document.Example) {
+				events = append(events, kgo.KeySliceRecord([]byte(key), must(proto.Marshal(wire.ExampleToProto(&example)))(t)))
+			}
+			for _, example := range good {
+				add("good", example)
+			}
+			for words, example := range bad {
+				add(words, example)
+			}
+			f.produce("in", events...)
+			lose(f)
+			if totals := f.learn(worker.Teaching{}); totals != (worker.Totals{Events: 6, DeadLetters: 3, Duplicates: 3}) {
+				t.Errorf("got %+v", totals)
+			}
+			f.wantLearned(good...)
+			dead := f.committed("dead")
+			wantKeys(t, "dead", dead, keys(events[len(good):])...)
+			for _, letter := range dead {
+				if reason := header(letter, "sluice-error"); !strings.Contains(reason, string(letter.Key)) {
+					t.Errorf("the reason %q does not mention %s", reason, letter.Key)
+				}
+			}
+		})
 	}
 }
 

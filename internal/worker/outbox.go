@@ -27,7 +27,6 @@ type outbox struct {
 	records     []kgo.Record
 	totals      Totals
 	firstReason string
-	onCommit    []func()
 }
 
 // send queues what an event became for each of the topics. If one of them would

@@ -12,7 +12,7 @@ import (
 )
 
 // A Scorer returns a prediction for each document, and the model's revision.
-// It is called from several goroutines.
+// It splits what is too large for one request, and is called from several goroutines.
 type Scorer func(ctx context.Context, docs []document.Document) ([]document.Prediction, uint64, error)
 
 // Output says where scored events go, and in what form.
@@ -68,7 +68,12 @@ func (s *scoring) handle(ctx context.Context, events []*kgo.Record, out *outbox)
 			docs = append(docs, example.Document)
 		}
 	}
-	predictions, revisions, err := s.predict(ctx, docs, out.session)
+	var predictions []document.Prediction
+	var revision uint64
+	err = persist(ctx, out.session.Logger, func() (err error) {
+		predictions, revision, err = s.score(ctx, docs)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -86,39 +91,12 @@ func (s *scoring) handle(ctx context.Context, events []*kgo.Record, out *outbox)
 			out.deadLetter(event, prediction.Err.Reason)
 		} else {
 			topics = s.route(topics[:0], prediction)
-			value, headers := results.write(event, prediction, revisions[next])
+			value, headers := results.write(event, prediction, revision)
 			out.send(event, topics, value, headers)
 		}
 		next++
 	}
 	return nil
-}
-
-// predict returns each document's prediction and the revision that gave it.
-func (s *scoring) predict(ctx context.Context, docs []document.Document, session *session) ([]document.Prediction, []uint64, error) {
-	var predictions []document.Prediction
-	revisions := make([]uint64, len(docs))
-	call := func(start, end int) error {
-		return persist(ctx, session.Logger, func() error {
-			part, revision, err := s.score(ctx, docs[start:end])
-			if err != nil {
-				return err
-			}
-			if start == 0 {
-				predictions = part
-			} else {
-				predictions = append(predictions, part...)
-			}
-			for i := start; i < end; i++ {
-				revisions[i] = revision
-			}
-			return nil
-		})
-	}
-	err := inParts(0, len(docs), call, func(_ int, err error) {
-		predictions = append(predictions, document.Prediction{Err: document.Errorf(document.Limit, "%v", err)})
-	})
-	return predictions, revisions, err
 }
 
 // passOver deals with a record that has no document. A tombstone goes on to the

@@ -261,9 +261,6 @@ func (s *session) commit(ctx context.Context, boxes []*outbox) error {
 			s.Logger.Warn("some events cannot be used", "topic", s.DeadLetters, "first_reason", box.firstReason)
 		}
 		s.totals.add(box.totals)
-		for _, done := range box.onCommit {
-			done()
-		}
 	}
 	return nil
 }
