@@ -54,13 +54,14 @@ func (s *Store) Score(ctx context.Context, request ScoreRequest, dst []document.
 	return t.model.ScoreBatch(dst, docs[start:], request.ScoreOptions), t.revision, nil
 }
 
-// Model returns the model behind MODEL or MODEL@NAME. The caller must not change it.
+// Model returns the model with which Score would answer for MODEL or MODEL@NAME.
+// The caller must not change it.
 func (s *Store) Model(ctx context.Context, reference string) (*model.Model, error) {
-	t, err := s.resolveLatest(ctx, reference)
+	t, err := s.resolve(ctx, reference, 0)
 	return t.model, err
 }
 
-// resolveLatest is for reads other than scoring, which can afford to ask the
+// resolveLatest is for descriptions and exports, which can afford to ask the
 // brokers, and so show on any replica what another has acknowledged.
 func (s *Store) resolveLatest(ctx context.Context, reference string) (target, error) {
 	name, _, _ := strings.Cut(reference, "@")
