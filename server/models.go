@@ -57,8 +57,11 @@ func (s *modelService) UpdateModel(ctx context.Context, r *sluicev1.UpdateModelR
 }
 
 func (s *modelService) DeleteModel(ctx context.Context, r *sluicev1.DeleteModelRequest) (*sluicev1.DeleteModelResponse, error) {
-	defer s.scored.forget(r.Model)
-	return new(sluicev1.DeleteModelResponse), s.store.Delete(ctx, r.Model)
+	if err := s.store.Delete(ctx, r.Model); err != nil {
+		return nil, err
+	}
+	s.scored.forget(r.Model)
+	return new(sluicev1.DeleteModelResponse), nil
 }
 
 func (s *modelService) TagModel(ctx context.Context, r *sluicev1.TagModelRequest) (*sluicev1.TagModelResponse, error) {

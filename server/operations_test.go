@@ -32,6 +32,11 @@ func TestMetricsProbesAndLog(t *testing.T) {
 	noError(t, err)
 	_, err = c.Models().UpdateModel(t.Context(), &sluicev1.UpdateModelRequest{Model: "m", RemoveLabels: []string{"confidential"}})
 	wantStatus(t, err, codes.NotFound, "confidential")
+	_, err = c.Import(t.Context(), "m", strings.NewReader("confidential, and no model"))
+	wantStatus(t, err, codes.InvalidArgument, "model")
+	if strings.Contains(log.String(), `"level":"ERROR"`) {
+		t.Errorf("a caller's mistake was logged as the server's:\n%s", log)
+	}
 
 	_, metrics := f.request(http.MethodGet, "/metrics", "")
 	for _, line := range []string{

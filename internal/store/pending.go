@@ -48,19 +48,19 @@ func (p *Pending) send(payload []byte) {
 // Fail is for the journal, which calls it if the entry does not reach the model.
 func (p *Pending) Fail(err error) {
 	var refusal *document.Error
-	switch {
+	switch inDoubt := errors.Is(err, journal.ErrInDoubt); {
 	case errors.Is(err, journal.ErrBroken):
 		refusal = errAfterFailure
-	case !errors.Is(err, journal.ErrInDoubt):
+	case errors.Is(err, journal.ErrClosed) && !inDoubt:
+		refusal = errClosed
+	case !inDoubt:
 		refusal = document.Errorf(document.Unavailable, "nothing was changed, because the journal cannot be written: %v. Scoring goes on; try again once that is put right", err)
 	case p.change.lesson != nil && p.change.lesson.producer != 0:
 		refusal = document.Errorf(document.Unavailable, "%v. Send it again with the same producer and numbers, and nothing will be learned twice", err)
 	default:
 		refusal = document.Errorf(document.OutcomeUnknown, "%v. The change may still take effect, so check the model before you send it again", err)
 	}
-	if errors.Is(err, journal.ErrClosed) && !errors.Is(err, journal.ErrInDoubt) {
-		refusal = errClosed
-	} else if refusal != errAfterFailure {
+	if refusal != errAfterFailure && refusal != errClosed {
 		p.slot.store.journalFailures.Add(1)
 	}
 	p.finish(outcome{refusal: refusal})

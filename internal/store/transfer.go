@@ -67,12 +67,7 @@ func (s *Store) Import(ctx context.Context, name string, r io.Reader) (Replaced,
 	payload := &budgetedBuffer{memory: s.memory, content: head}
 	defer payload.release()
 	// The file and its model are in memory together.
-	if c.loaded, err = model.Load(io.TeeReader(r, payload), max(s.memory.free()/2, 0)); err != nil {
-		return Replaced{}, err
-	}
-	if _, err := io.ReadFull(r, make([]byte, 1)); err == nil {
-		return Replaced{}, document.Errorf(document.Damaged, "the model file has data after its end; use another copy or export it again")
-	} else if !errors.Is(err, io.EOF) {
+	if c.loaded, err = loadImport(io.TeeReader(r, payload), max(s.memory.free()/2, 0)); err != nil {
 		return Replaced{}, err
 	}
 	if v.model == nil {
@@ -83,6 +78,23 @@ func (s *Store) Import(ctx context.Context, name string, r io.Reader) (Replaced,
 	p := &Pending{slot: sl, stream: journal.NewStream(), change: c, claimed: v.model == nil}
 	p.send(payload.content)
 	return replaced(p.result(ctx))
+}
+
+// loadImport reads a caller's file. Its faults are Invalid, since Damaged tells
+// operators that the store's own files need repair.
+func loadImport(r io.Reader, maxBytes int64) (*model.Model, error) {
+	m, err := model.Load(r, maxBytes)
+	if document.CodeOf(err) == document.Damaged {
+		return nil, document.Errorf(document.Invalid, "%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if _, err := io.ReadFull(r, make([]byte, 1)); err == nil {
+		return nil, document.Errorf(document.Invalid, "the model file has data after its end; use another copy or export it again")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return m, nil
 }
 
 // A budgetedBuffer counts against the models' memory as it grows, so that many

@@ -113,7 +113,7 @@ func TestExportAndImport(t *testing.T) {
 	}
 
 	for name, bad := range map[string][]byte{"empty": nil, "cut": file[:len(file)-1], "padded": append(slices.Clone(file), 0)} {
-		wantCode(t, second(s.Import(background, name, bytes.NewReader(bad))), document.Damaged)
+		wantCode(t, second(s.Import(background, name, bytes.NewReader(bad))), document.Invalid, "model")
 	}
 	if r := must(s.Import(background, "copy", bytes.NewReader(file))); r.Undo != "" || len(must(s.List(background))) != 2 {
 		t.Errorf("got %+v", r)

@@ -11,8 +11,11 @@ import grpc
 import numpy as np
 import pandas as pd
 import pytest
+from google.rpc.error_details_pb2 import ErrorInfo
+from google.rpc.status_pb2 import Status
 
 import sluice
+from sluice.v1 import model_pb2, model_pb2_grpc
 
 EXAMPLES = [("win a cash prize", "spam"), ("lunch at noon", "ham")]
 TRAINING = EXAMPLES * 10
@@ -103,6 +106,26 @@ def test_threads_share_a_client_and_a_few_producers(client, model):
     assert len({each.producer for each in summaries}) <= 4
 
 
+def test_a_change_that_the_journal_left_in_doubt_is_no_refusal():
+    class InDoubt(model_pb2_grpc.ModelServiceServicer):
+        def GetLimits(self, request, context):
+            return model_pb2.GetLimitsResponse(request_bytes=1 << 20, items=1)
+
+        def TagModel(self, request, context):
+            status = Status()
+            status.details.add().Pack(ErrorInfo(reason="OUTCOME_UNKNOWN"))
+            context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
+            context.abort(grpc.StatusCode.FAILED_PRECONDITION, "the entry timed out")
+
+    server = grpc.server(ThreadPoolExecutor(1))
+    model_pb2_grpc.add_ModelServiceServicer_to_server(InDoubt(), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    with sluice.Client(f"127.0.0.1:{port}") as client, pytest.raises(sluice.OutcomeUnknownError):
+        client.tag_model("m", "v1")
+    server.stop(None)
+
+
 def test_a_token_is_not_sent_in_the_clear():
     with pytest.raises(ValueError, match="unencrypted"):
         sluice.Client("sluice.invalid:7420", token="secret")
@@ -143,9 +166,9 @@ def test_models_are_managed(call, model):
     assert (
         call("get_model", copy, with_digest=True).digest == call("get_model", model, with_digest=True).digest
     )
-    with pytest.raises(sluice.SluiceError) as damaged:
+    with pytest.raises(sluice.SluiceError) as invalid:
         call("import_model", copy, io.BytesIO(bytes(3 << 20)))
-    assert damaged.value.reason == "DAMAGED"
+    assert invalid.value.reason == "INVALID"
     call("delete_model", model)
     assert [each.name for each in call("list_models") if each.name.startswith(model)] == [copy]
     with pytest.raises(sluice.SluiceError, match=model):

@@ -72,7 +72,7 @@ const refusals = new Set([
 
 /** Whether the failed request is known to have changed nothing. */
 export function isRefusal(error: SluiceError): boolean {
-  return refusals.has(error.code);
+  return refusals.has(error.code) && error.reason !== "OUTCOME_UNKNOWN";
 }
 
 export function fromStatus({ code, details, metadata }: StatusObject): SluiceError {

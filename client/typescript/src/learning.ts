@@ -133,9 +133,7 @@ export class Learning {
       summary.sequence = 1;
       return true;
     }
-    if (!isRefusal(error) || error.reason === "OUTCOME_UNKNOWN") {
-      this.#inDoubt = Math.max(this.#inDoubt, this.#window.sentUpTo);
-    }
+    if (!isRefusal(error)) this.#inDoubt = Math.max(this.#inDoubt, this.#window.sentUpTo);
     return false;
   }
 

@@ -4,7 +4,10 @@ import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
-import { Client, RejectedError, Status } from "sluice-client";
+import { promisify } from "node:util";
+import { Metadata, Server, ServerCredentials } from "@grpc/grpc-js";
+import { Client, OutcomeUnknownError, RejectedError, Status } from "sluice-client";
+import { GetLimitsResponse, ModelServiceService } from "sluice-client/v1/model";
 
 assert.ok(process.env.SLUICE_SERVER, "run these tests under client/conformance/with-server");
 const client = new Client(process.env.SLUICE_SERVER);
@@ -97,11 +100,31 @@ test("models are managed", async () => {
   await models.import(copy, models.export(model));
   const digest = async (name) => (await models.get(name, { withDigest: true })).digest;
   assert.equal(await digest(copy), await digest(model));
-  await assert.rejects(models.import(copy, new Uint8Array(3 << 20)), { reason: "DAMAGED" });
+  await assert.rejects(models.import(copy, new Uint8Array(3 << 20)), { reason: "INVALID" });
   await assert.rejects(models.import(copy, createReadStream(`${model}.missing`)), { code: "ENOENT" });
   await models.delete(model);
   assert.deepEqual((await models.list()).map((each) => each.name).filter((name) => name.startsWith(model)), [copy]);
   await assert.rejects(buffer(models.export(model)), { code: Status.NOT_FOUND });
+});
+
+test("a change that the journal left in doubt is no refusal", async (t) => {
+  // A google.rpc.Status whose one detail is an ErrorInfo.
+  const field = (number, bytes) => Buffer.concat([Buffer.from([8 * number + 2, bytes.length]), Buffer.from(bytes)]);
+  const detail = Buffer.concat([field(1, "/google.rpc.ErrorInfo"), field(2, field(1, "OUTCOME_UNKNOWN"))]);
+  const metadata = new Metadata();
+  metadata.set("grpc-status-details-bin", field(3, detail));
+  const server = new Server();
+  server.addService(ModelServiceService, {
+    getLimits: (_, done) => done(null, GetLimitsResponse.create({ requestBytes: 1 << 20, items: 1 })),
+    tagModel: (_, done) => done({ code: Status.FAILED_PRECONDITION, details: "the entry timed out", metadata }),
+  });
+  const port = await promisify(server.bindAsync).call(server, "127.0.0.1:0", ServerCredentials.createInsecure());
+  const doubting = new Client(`127.0.0.1:${port}`);
+  t.after(() => {
+    doubting.close();
+    server.forceShutdown();
+  });
+  await assert.rejects(doubting.models.tag("m", "v1"), OutcomeUnknownError);
 });
 
 test("a token is not sent in the clear", () => {

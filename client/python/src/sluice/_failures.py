@@ -40,7 +40,7 @@ def translate(error: grpc.RpcError) -> SluiceError:
 
 def is_refusal(error: SluiceError) -> bool:
     """Whether the failed request is known to have changed nothing."""
-    return error.code in _REFUSALS
+    return error.code in _REFUSALS and error.reason != "OUTCOME_UNKNOWN"
 
 
 @contextmanager

@@ -74,7 +74,7 @@ class Learning(Window[Sequence[Rejection]]):
         if error and self._can_start_afresh(error):
             self.summary.producer, self.summary.sequence = fresh_producer(), 1
             return super().rewind(None)
-        if not error or not is_refusal(error) or error.reason == "OUTCOME_UNKNOWN":
+        if not error or not is_refusal(error):
             self._doubt_what_was_sent()
         return super().rewind(error)
 

@@ -132,15 +132,13 @@ final class Learning implements Exchange.Protocol<Example, LearnRequest, LearnRe
 
   @Override
   public boolean failed(SluiceException failure) {
-    boolean forgotten = failure.reason().equals("OUTCOME_UNKNOWN");
-    boolean stale =
-        failure.code() == Code.FAILED_PRECONDITION && (forgotten || failure.reason().equals("SEQUENCE_GAP"));
+    boolean stale = failure.reason().equals("OUTCOME_UNKNOWN") || failure.reason().equals("SEQUENCE_GAP");
     // A borrowed producer can be replaced as long as no example can have been applied under it.
     if (stale && options.producer == null && producer.sequence() > 1 && acknowledged + inDoubt == 0) {
       producer = Producers.Producer.fresh(producer.model());
       return true;
     }
-    if (forgotten || !failure.isRefusal()) {
+    if (!failure.isRefusal()) {
       inDoubt = Math.max(inDoubt, window.sentUpTo());
     }
     return false;

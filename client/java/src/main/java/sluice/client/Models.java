@@ -146,7 +146,7 @@ public final class Models {
     return ModelServiceGrpc.newBlockingV2Stub(connection.channel).withDeadline(patience.deadline());
   }
 
-  private static SluiceException ofChange(SluiceException failure) {
+  static SluiceException ofChange(SluiceException failure) {
     String message = failure.getMessage() + "; the change may or may not have been applied";
     return failure.isRefusal() ? failure : new OutcomeUnknownException(message, failure, null);
   }

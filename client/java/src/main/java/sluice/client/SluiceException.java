@@ -91,6 +91,6 @@ public class SluiceException extends RuntimeException {
 
   /** Whether the failed request is known to have changed nothing. */
   boolean isRefusal() {
-    return REFUSALS.contains(code);
+    return REFUSALS.contains(code) && !reason.equals("OUTCOME_UNKNOWN");
   }
 }

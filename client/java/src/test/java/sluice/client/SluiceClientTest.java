@@ -5,7 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import com.google.protobuf.Any;
+import com.google.rpc.ErrorInfo;
+import com.google.rpc.Status;
 import io.grpc.Status.Code;
+import io.grpc.protobuf.StatusProto;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -107,6 +111,15 @@ class SluiceClientTest {
         List.of(model + "-copy"),
         models.list().stream().map(ModelSummary::getName).filter(name -> name.startsWith(model)).toList());
     assertEquals(Code.NOT_FOUND, assertThrows(SluiceException.class, () -> models.exportTo(model, file)).code());
+  }
+
+  @Test
+  void changeThatTheJournalLeftInDoubtIsNoRefusal() {
+    var status = Status.newBuilder()
+        .setCode(Code.FAILED_PRECONDITION.value())
+        .addDetails(Any.pack(ErrorInfo.newBuilder().setReason("OUTCOME_UNKNOWN").build()));
+    var failure = SluiceException.of(StatusProto.toStatusException(status.build()));
+    assertInstanceOf(OutcomeUnknownException.class, Models.ofChange(failure));
   }
 
   @Test
