@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -50,9 +49,8 @@ again when their files change, or on SIGHUP.
 Each flag can be set in the environment: SLUICE_MAX_MEMORY for --max-memory.`,
 		Example: `  sluice serve
   sluice serve --listen :7420 --http :7421 --tls-cert cert.pem --tls-key key.pem --tokens tokens.txt`,
-		Args:    arguments(0, 0),
-		PreRunE: refuseClientFlags,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) },
+		Args: cobra.MatchAll(arguments(0, 0), refuseClientFlags),
+		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) },
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
@@ -76,13 +74,13 @@ Each flag can be set in the environment: SLUICE_MAX_MEMORY for --max-memory.`,
 }
 
 // refuseClientFlags catches global flags that look as if they protected a server.
-// In the environment they are harmless, and meant for other commands.
+// It runs before the environment is read, where they are meant for other commands.
 func refuseClientFlags(cmd *cobra.Command, _ []string) error {
 	for flag, meant := range map[string]string{
 		"token": "--tokens FILE", "tls": "--tls-cert and --tls-key", "tls-ca": "--tls-client-ca", "server": "--listen",
 		"client-cert": "--tls-cert", "client-key": "--tls-key",
 	} {
-		if cmd.Flags().Changed(flag) && os.Getenv("SLUICE_"+strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))) == "" {
+		if cmd.Flags().Changed(flag) {
 			return fmt.Errorf("--%s is for connecting to a server; to serve, use %s", flag, meant)
 		}
 	}
