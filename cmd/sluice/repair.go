@@ -41,6 +41,9 @@ folder "quarantine". Stop the server first, except for --check.`,
 			if errors.Is(err, store.ErrLocked) {
 				return fmt.Errorf("%s is in use; stop its server first, or only look with --check", dir)
 			}
+			if err == nil && len(repairs) == 0 { // a check of the wrong folder must not pass
+				return fmt.Errorf("found no model to check in %s; name the data folder with --data", dir)
+			}
 			return errors.Join(reportRepairs(repairs, a.json, check), err)
 		},
 	}
