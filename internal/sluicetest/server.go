@@ -28,8 +28,6 @@ type Server struct {
 	Dir string
 	// Flags and Env are added at each start.
 	Flags, Env []string
-	// Wrapper, if set, is a command that runs the binary, such as prlimit.
-	Wrapper []string
 
 	t       testing.TB
 	logPath string
@@ -86,8 +84,8 @@ func (s *Server) launch() (ready bool) {
 		s.t.Fatal(err)
 	}
 	defer log.Close()
-	args := slices.Concat(s.Wrapper, []string{Binary(s.t), "serve", "--json", "--data", s.Dir, "--listen", s.Addr, "--http", s.HTTP}, s.Flags)
-	cmd := exec.Command(args[0], args[1:]...)
+	args := append([]string{"serve", "--json", "--data", s.Dir, "--listen", s.Addr, "--http", s.HTTP}, s.Flags...)
+	cmd := exec.Command(Binary(s.t), args...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SLUICE_") }), s.Env...)
 	cmd.Stderr = log
 	stdout, err := cmd.StdoutPipe()

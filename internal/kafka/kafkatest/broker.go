@@ -101,9 +101,6 @@ func (b *Broker) Stop() error { return b.run("stop") }
 // Kill ends the broker with SIGKILL.
 func (b *Broker) Kill() error { return b.run("kill") }
 
-// Restart is Stop, then Start.
-func (b *Broker) Restart() error { return b.run("restart") }
-
 func (b *Broker) run(command string, args ...string) error {
 	if output, err := exec.Command(b.script, append([]string{command, b.dir}, args...)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("scripts/kafka %s: %w\n%s", command, err, output)
