@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/emersion/go-message"
@@ -17,7 +18,12 @@ var (
 	}
 	// These count by being there.
 	markerHeaders = []string{"In-Reply-To", "References", "List-Unsubscribe", "List-Id", "Mime-Version", "Reply-To", "Cc", "Organization"}
+	readHeaders   = slices.Concat(wordHeaders, markerHeaders, []string{"Subject", "Content-Type", "Content-Transfer-Encoding", "Content-Disposition"})
 )
+
+func isRead(name []byte) bool {
+	return slices.ContainsFunc(readHeaders, func(read string) bool { return len(read) == len(name) && strings.EqualFold(read, string(name)) })
+}
 
 func (d *decoder) addHeader(header message.Header) {
 	subject := withoutVerdict(decodeWords(header.Get("Subject")))

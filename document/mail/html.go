@@ -12,7 +12,7 @@ import (
 
 // addHTML adds the text that a reader would see, and the hosts that it links to.
 func (d *decoder) addHTML(page []byte) {
-	var text []byte
+	text := make([]byte, 0, len(page)/2)
 	hidden := false
 	for z := html.NewTokenizer(bytes.NewReader(page)); ; {
 		switch kind := z.Next(); kind {

@@ -9,7 +9,9 @@ import (
 	"io"
 	"mime"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/emersion/go-message"
 	_ "github.com/emersion/go-message/charset" // decodes the charsets that messages declare
@@ -47,15 +49,17 @@ func Fill(doc *document.Document) {
 	if len(raw) == 0 {
 		return
 	}
-	d := decoder{fields: doc.Fields[:len(doc.Fields):len(doc.Fields)], seen: map[document.Field]bool{}, counts: map[string]int{}}
+	d := decoders.Get().(*decoder)
+	defer d.release()
 	header, body := d.split(raw)
 	d.addHeader(header)
 	d.addPart(header, bytes.NewReader(body), 0)
 	if d.leaves == 0 { // it claims parts, but its boundary never comes
 		d.addText(body)
 	}
-	d.addLinks(string(d.text))
-	doc.Text, doc.Fields = string(d.text), d.fields
+	doc.Text = string(d.text)
+	d.addLinks(doc.Text)
+	doc.Fields = slices.Concat(doc.Fields, d.fields)
 }
 
 type decoder struct {
@@ -64,7 +68,26 @@ type decoder struct {
 	seen   map[document.Field]bool
 	counts map[string]int
 
-	parts, leaves, encoded int
+	parts, leaves, encodedBytes int
+
+	// Working memory, which would otherwise be ten times the message.
+	lines            []byte
+	headerReader     bufio.Reader
+	encoded, decoded bytes.Buffer
+}
+
+var decoders = sync.Pool{New: func() any {
+	return &decoder{seen: map[document.Field]bool{}, counts: map[string]int{}}
+}}
+
+func (d *decoder) release() {
+	clear(d.fields)
+	clear(d.seen)
+	clear(d.counts)
+	d.text, d.fields, d.parts, d.leaves, d.encodedBytes = d.text[:0], d.fields[:0], 0, 0, 0
+	if cap(d.text)+d.encoded.Cap()+d.decoded.Cap() <= maxText {
+		decoders.Put(d)
+	}
 }
 
 func (d *decoder) addText(text []byte) {
@@ -84,7 +107,7 @@ func (d *decoder) add(f document.Field) {
 }
 
 // split separates header and body. The parser gives up at a line that is no
-// header, so such lines go to the text first.
+// header, so such lines go to the text first. Nor is it shown headers that nothing reads.
 func (d *decoder) split(raw []byte) (message.Header, []byte) {
 	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
 	if bytes.IndexByte(raw, '\n') < 0 {
@@ -93,23 +116,26 @@ func (d *decoder) split(raw []byte) (message.Header, []byte) {
 	if bytes.HasPrefix(raw, []byte("From ")) {
 		_, raw, _ = bytes.Cut(raw, []byte("\n"))
 	}
-	var lines []byte
-	inField := false
+	lines := d.lines[:0]
+	inField, wanted := false, false
 	for line := range bytes.Lines(raw) {
 		raw = raw[len(line):]
 		if len(bytes.TrimRight(line, "\r\n")) == 0 {
 			break
 		}
 		if line[0] != ' ' && line[0] != '\t' {
-			inField = fieldName(line) != nil
+			name := fieldName(line)
+			inField, wanted = name != nil, isRead(name)
 		}
 		if !inField {
 			d.addText(line)
-		} else if len(lines)+len(line) <= maxHeader {
+		} else if wanted && len(lines)+len(line) <= maxHeader {
 			lines = append(lines, line...)
 		}
 	}
-	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(append(lines, "\n\n"...))))
+	d.lines = append(lines, "\n\n"...)
+	d.headerReader.Reset(bytes.NewReader(d.lines))
+	header, _ := textproto.ReadHeader(&d.headerReader)
 	return message.Header{Header: header}, raw
 }
 
@@ -117,7 +143,7 @@ func (d *decoder) split(raw []byte) (message.Header, []byte) {
 func fieldName(line []byte) []byte {
 	name, _, found := bytes.Cut(line, []byte(":"))
 	name = bytes.TrimRight(name, " \t")
-	if !found || len(name) == 0 || bytes.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c > '~' }) {
+	if !found || len(name) == 0 || slices.ContainsFunc(name, func(c byte) bool { return c <= ' ' || c > '~' }) {
 		return nil
 	}
 	return name
@@ -160,7 +186,7 @@ func (d *decoder) addPart(header message.Header, body io.Reader, depth int) {
 	case "text/html":
 		d.addHTML(content)
 	case "message/rfc822":
-		inner, innerBody := d.split(content)
+		inner, innerBody := d.split(bytes.Clone(content))
 		d.addText([]byte(decodeWords(inner.Get("Subject"))))
 		d.addPart(inner, bytes.NewReader(innerBody), depth+1)
 	default:
@@ -169,25 +195,31 @@ func (d *decoder) addPart(header message.Header, body io.Reader, depth int) {
 }
 
 // decodeBody undoes the transfer encoding and the charset, as far as they hold.
+// Its result is valid until its next call.
 func (d *decoder) decodeBody(header message.Header, mediaType, charset string, body io.Reader) []byte {
-	encoded, _ := io.ReadAll(io.LimitReader(body, int64(maxEncoded-d.encoded)))
-	d.encoded += len(encoded)
+	d.encoded.Reset()
+	d.decoded.Reset()
+	_, _ = d.encoded.ReadFrom(io.LimitReader(body, int64(maxEncoded-d.encodedBytes))) // a part may be cut short
+	encoded := d.encoded.Bytes()
+	d.encodedBytes += len(encoded)
 	var plain message.Header
 	plain.Set("Content-Transfer-Encoding", header.Get("Content-Transfer-Encoding"))
 	if charset != "" {
 		plain.SetContentType(mediaType, map[string]string{"charset": charset})
 	}
 	entity, _ := message.New(plain, bytes.NewReader(encoded)) // an unknown encoding is left as it is
-	decoded, err := io.ReadAll(entity.Body)
-	if err != nil && len(decoded) < len(encoded)/2 {
-		return append(decoded, encoded...)
+	if _, err := d.decoded.ReadFrom(entity.Body); err != nil && d.decoded.Len() < len(encoded)/2 {
+		d.decoded.Write(encoded)
 	}
-	return decoded
+	return d.decoded.Bytes()
 }
 
 // parseValue reads a header such as Content-Type. Mail programs often leave a
 // parameter's quotes out, which the strict parser refuses.
 func parseValue(value string) (string, map[string]string) {
+	if value == "" {
+		return "", nil
+	}
 	if main, params, err := mime.ParseMediaType(value); err == nil {
 		return main, params
 	}
