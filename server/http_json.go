@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/internal/wire"
 )
 
@@ -37,11 +38,18 @@ type strictJSON struct {
 	turns chan struct{}
 }
 
+var jsonOptions = protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}
+
 func (strictJSON) Name() string { return vanguard.CodecJSON }
 
 func (strictJSON) MarshalAppend(base []byte, message proto.Message) ([]byte, error) {
-	out, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.MarshalAppend(base, message)
-	return append(out, '\n'), err
+	var err error
+	if scores, ok := message.(*sluicev1.ScoreBatchResponse); ok {
+		base, err = appendScoresJSON(base, scores)
+	} else {
+		base, err = jsonOptions.MarshalAppend(base, message)
+	}
+	return append(base, '\n'), err
 }
 
 func (c strictJSON) Unmarshal(data []byte, message proto.Message) error {
