@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -127,22 +128,21 @@ func (c *neighborsCommand) run(cmd *cobra.Command, paths []string) error {
 func (c *neighborsCommand) index(rows *dataset.Spooled, embed embedder) (*corpus.Index, error) {
 	var labels corpus.Labels
 	var points []corpus.Point
-	err := corpus.InOrder(rows.Next, func(batch *dataset.Batch) ([]neighborRow, error) {
-		defer batch.Release()
-		if err := embed(batch.Examples); err != nil {
-			return nil, err
+	err := inSlabs(rows, func(examples []document.Example, some *[]neighborRow) error {
+		if err := embed(examples); err != nil {
+			return err
 		}
-		some := make([]neighborRow, len(batch.Examples))
-		for i := range some {
-			example := &batch.Examples[i]
-			some[i] = neighborRow{ID: strings.Clone(example.ID), gist: render.Gist(&example.Document, 60), point: c.pipeline.Point(&example.Document)}
-			for _, label := range example.Labels {
-				some[i].Labels = append(some[i].Labels, strings.Clone(label))
-			}
+		*some = (*some)[:0]
+		for i := range examples {
+			example := &examples[i]
+			*some = append(*some, neighborRow{
+				ID: strings.Clone(example.ID), Labels: slices.Clone(example.Labels),
+				gist: render.Gist(&example.Document, 60), point: c.pipeline.Point(&example.Document),
+			})
 		}
-		return some, nil
-	}, func(some []neighborRow) error {
-		for _, row := range some {
+		return nil
+	}, func(some *[]neighborRow) error {
+		for _, row := range *some {
 			for i, label := range row.Labels {
 				n := labels.Add(label)
 				row.Labels[i] = labels.Names[n]

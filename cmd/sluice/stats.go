@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -50,18 +49,15 @@ func (c *statsCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	census := corpus.NewCensus(c.pipeline)
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		for i := range batch.Examples {
-			census.Add(&batch.Examples[i])
-		}
-		batch.Release()
+	err = inSlabs(rows, func(examples []document.Example, sheet *corpus.Sheet) error {
+		census.Survey(sheet, examples)
+		return nil
+	}, func(sheet *corpus.Sheet) error {
+		census.Add(sheet)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	stats := census.Stats(c.top)
 	if c.json {

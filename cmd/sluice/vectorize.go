@@ -16,7 +16,6 @@ import (
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/corpus"
-	"github.com/sluice/sluice/internal/dataset"
 	"github.com/sluice/sluice/internal/render"
 )
 
@@ -76,7 +75,20 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	write := func(w io.Writer) error { return c.write(w, rows, embed, format) }
+	write := func(w io.Writer) error {
+		return inSlabs(rows, func(examples []document.Example, out *[]byte) error {
+			if err := embed(examples); err != nil {
+				return err
+			}
+			text := (*out)[:0]
+			c.pipeline.EachVector(examples, func(example *document.Example, vector []document.Feature) { text = format(text, example, vector) })
+			*out = text
+			return nil
+		}, func(out *[]byte) error {
+			_, err := w.Write(*out)
+			return err
+		})
+	}
 	if c.output == "" || c.output == "-" {
 		return write(os.Stdout)
 	}
@@ -85,55 +97,6 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 
 // A formatter appends an example and its vector to dst.
 type formatter func(dst []byte, example *document.Example, vector []document.Feature) []byte
-
-// A slab is some rows of a batch, and their output.
-type slab struct {
-	examples []document.Example
-	ends     *dataset.Batch // if these are its last rows
-	out      []byte
-}
-
-// slabText keeps a slab's output, which can be 30 times its text, within a core's cache.
-const slabText = 24 << 10
-
-func (c *vectorizeCommand) write(w io.Writer, rows *dataset.Spooled, embed embedder, format formatter) error {
-	slabs := sync.Pool{New: func() any { return new(slab) }}
-	var batch *dataset.Batch
-	var left []document.Example
-	return corpus.InOrder(func() (s *slab, err error) {
-		if len(left) == 0 {
-			if batch, err = rows.Next(); err != nil {
-				return nil, err
-			}
-			left = batch.Examples
-		}
-		n := 0
-		for text := 0; n < len(left) && text < slabText; n++ {
-			text += len(left[n].Text)
-		}
-		s = slabs.Get().(*slab)
-		*s = slab{examples: left[:n], out: s.out[:0]}
-		if left = left[n:]; len(left) == 0 {
-			s.ends = batch
-		}
-		return s, nil
-	}, func(s *slab) (*slab, error) {
-		if err := embed(s.examples); err != nil {
-			return nil, err
-		}
-		out := s.out
-		c.pipeline.EachVector(s.examples, func(example *document.Example, vector []document.Feature) { out = format(out, example, vector) })
-		s.out = out
-		return s, nil
-	}, func(s *slab) error {
-		defer slabs.Put(s)
-		if s.ends != nil {
-			s.ends.Release()
-		}
-		_, err := w.Write(s.out)
-		return err
-	})
-}
 
 // checkNotAnInput keeps a slip of the hand from replacing a file that is being read.
 func checkNotAnInput(output string, inputs []string) error {

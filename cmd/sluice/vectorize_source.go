@@ -113,6 +113,47 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 	return rows, nil
 }
 
+// slabText keeps what is made of a slab, which can be 30 times its text, within a core's cache.
+const slabText = 24 << 10
+
+// inSlabs has work make a result of a few rows at a time, on every core, and emit take
+// the results in order. A result may refer to its rows, and is used again after emit.
+func inSlabs[Result any](rows *dataset.Spooled, work func([]document.Example, *Result) error, emit func(*Result) error) error {
+	type slab struct {
+		examples []document.Example
+		ends     *dataset.Batch // if these are its last rows
+		result   Result
+	}
+	slabs := sync.Pool{New: func() any { return new(slab) }}
+	var batch *dataset.Batch
+	var left []document.Example
+	return corpus.InOrder(func() (s *slab, err error) {
+		if len(left) == 0 {
+			if batch, err = rows.Next(); err != nil {
+				return nil, err
+			}
+			left = batch.Examples
+		}
+		n := 0
+		for text := 0; n < len(left) && text < slabText; n++ {
+			text += len(left[n].Text)
+		}
+		s = slabs.Get().(*slab)
+		if s.examples, s.ends, left = left[:n], nil, left[n:]; len(left) == 0 {
+			s.ends = batch
+		}
+		return s, nil
+	}, func(s *slab) (*slab, error) {
+		return s, work(s.examples, &s.result)
+	}, func(s *slab) error {
+		defer slabs.Put(s)
+		if s.ends != nil {
+			defer s.ends.Release()
+		}
+		return emit(&s.result)
+	})
+}
+
 // An embedder gives examples the dense vectors that the pipeline asks for, if any.
 type embedder func([]document.Example) error
 

@@ -118,7 +118,9 @@ func AppendJSON(dst []byte, sparse []document.Feature, dense []float32) []byte {
 		}
 		dst = append(out[:n-min(count, 1)], ']')
 	}
-	list(`"buckets":[`, len(sparse), func(out *room, i int) int { return putInteger((*[8]byte)(out[:]), eightDigits(sparse[i].Bucket, table)) })
+	list(`"buckets":[`, len(sparse), func(out *room, i int) int {
+		return putInteger((*[8]byte)(out[:]), eightDigits(sparse[i].Bucket, table))
+	})
 	list(`,"values":[`, len(sparse), func(out *room, i int) int { return putValue(out, sparse[i].Value, table) })
 	if len(dense) > 0 {
 		list(`,"dense":[`, len(dense), func(out *room, i int) int { return putValue(out, dense[i], table) })

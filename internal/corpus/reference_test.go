@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/sluice/sluice/document"
@@ -102,8 +103,10 @@ func TestReferenceCollisions(t *testing.T) {
 
 func census(p *Pipeline, examples []document.Example) *Census {
 	c := NewCensus(p)
-	for i := range examples {
-		c.Add(&examples[i])
+	var sheet Sheet
+	for some := range slices.Chunk(examples, 100) {
+		c.Survey(&sheet, some)
+		c.Add(&sheet)
 	}
 	return c
 }

@@ -4,102 +4,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/sluice/sluice/document"
-	"github.com/sluice/sluice/hashing"
-	"github.com/sluice/sluice/internal/numbering"
+	"github.com/sluice/sluice/learner"
 )
 
 // zipfRanks is how many of the commonest terms the Zipf slope is fitted to. The long
 // tail of ties would otherwise decide it.
 const zipfRanks = 1000
-
-// A Census counts terms exactly, by their 64-bit hashes rather than their buckets.
-// Its memory follows the number of distinct terms.
-type Census struct {
-	pipeline *Pipeline
-	places   numbering.Keys
-	terms    []censusTerm
-	lengths  []int // each document's distinct terms
-	distinct []int // the terms of the last document
-	labels   Labels
-	byLabel  []labelCensus
-}
-
-type censusTerm struct {
-	text, field string
-	tally
-	bucket uint32
-	last   int32 // the last document that had it, from 1
-	inLast int32 // its count there
-	kind   hashing.Kind
-	sign   int8
-}
-
-type tally struct{ count, documents int }
-
-type labelCensus struct {
-	documents int
-	places    numbering.Keys
-	terms     []labelTerm
-}
-
-type labelTerm struct {
-	place int
-	tally
-}
-
-// NewCensus returns an empty census of the terms that p makes.
-func NewCensus(p *Pipeline) *Census { return &Census{pipeline: p} }
-
-// Add counts one example. It keeps no reference to it.
-func (c *Census) Add(example *document.Example) {
-	number := int32(len(c.lengths) + 1)
-	c.distinct = c.distinct[:0]
-	c.pipeline.Featurizer.EachRawTerm(&example.Document, func(t *hashing.Term) {
-		place, isNew := c.places.Add(t.Hash)
-		if isNew {
-			c.terms = append(c.terms, censusTerm{text: strings.Clone(t.Text), field: strings.Clone(t.Field), bucket: t.Bucket, kind: t.Kind, sign: int8(t.Sign)})
-		}
-		term := &c.terms[place]
-		if term.last != number {
-			term.last, term.inLast = number, 0
-			term.documents++
-			c.distinct = append(c.distinct, place)
-		}
-		term.count++
-		term.inLast++
-	})
-	c.lengths = append(c.lengths, len(c.distinct))
-	for _, name := range example.Labels {
-		n := c.labels.Add(name)
-		if n == len(c.byLabel) {
-			c.byLabel = append(c.byLabel, labelCensus{})
-		}
-		label := &c.byLabel[n]
-		label.documents++
-		for _, place := range c.distinct {
-			if term := &c.terms[place]; term.listed() {
-				i, isNew := label.places.Add(uint64(place))
-				if isNew {
-					label.terms = append(label.terms, labelTerm{place: place})
-				}
-				label.terms[i].count += int(term.inLast)
-				label.terms[i].documents++
-			}
-		}
-	}
-}
-
-// listed keeps parts of words, which only echo the words, out of the lists of terms.
-func (t *censusTerm) listed() bool {
-	return t.kind != hashing.KindPrefix && t.kind != hashing.KindSuffix
-}
-
-func (t *censusTerm) report(n tally) TermCount {
-	return TermCount{Text: t.text, Kind: t.kind.String(), Field: t.field, Count: n.count, Documents: n.documents}
-}
 
 // Stats describes a collection. Its terms are those within min-df and max-df.
 type Stats struct {
@@ -160,26 +71,29 @@ func expectedCollisions(terms, bits int) Collisions {
 	}
 }
 
-func (c *Census) kept(t *censusTerm) bool {
-	return c.pipeline.Model != nil || c.pipeline.Settings.Learner.Weighting.Factor(uint32(t.documents), uint32(len(c.lengths))) > 0
+// kept reports whether the term that has a number is within min-df and max-df.
+func (c *Census) kept(number int) bool {
+	limits := c.pipeline.Settings.Learner.Weighting
+	limits.IDF = learner.NoIDF // which would take a logarithm
+	return c.pipeline.Model != nil || limits.Factor(uint32(c.all.of[number].documents), uint32(len(c.lengths))) > 0
 }
 
 // Stats sums the census up, with top terms, at least 1, in each list.
 func (c *Census) Stats(top int) Stats {
-	s := Stats{Documents: len(c.lengths), Frequent: []TermCount{}, Labels: []LabelStats{}}
+	s := Stats{Documents: len(c.lengths), Frequent: []TermCount{}, Labels: c.labelStats(top)}
 	if lengths := slices.Sorted(slices.Values(c.lengths)); len(lengths) > 0 {
 		s.MedianTerms = float64(lengths[(len(lengths)-1)/2]+lengths[len(lengths)/2]) / 2
 		s.Empty, _ = slices.BinarySearch(lengths, 1)
 	}
-	frequent := leaders[*censusTerm]{k: max(top, zipfRanks)}
-	for i := range c.terms {
-		if t := &c.terms[i]; c.kept(t) {
+	frequent := leaders[int]{k: max(top, zipfRanks)}
+	for number, t := range c.all.of {
+		if c.kept(number) {
 			s.Terms, s.Occurrences, s.NonZeros = s.Terms+1, s.Occurrences+t.count, s.NonZeros+t.documents
 			if t.count == 1 {
 				s.SeenOnce++
 			}
-			if t.listed() {
-				frequent.offer(t, float64(t.count))
+			if c.terms[number].listed() {
+				frequent.offer(number, float64(t.count))
 			}
 		}
 	}
@@ -189,12 +103,8 @@ func (c *Census) Stats(top int) Stats {
 	ranked := frequent.sorted()
 	s.ZipfSlope = zipfSlope(ranked[:min(len(ranked), zipfRanks)])
 	for _, leader := range ranked[:min(len(ranked), top)] {
-		s.Frequent = append(s.Frequent, leader.item.report(leader.item.tally))
+		s.Frequent = append(s.Frequent, c.report(leader.item, c.all.of[leader.item]))
 	}
-	for n, label := range c.byLabel {
-		s.Labels = append(s.Labels, LabelStats{c.labels.Names[n], label.documents, c.frequentIn(label, top)})
-	}
-	slices.SortFunc(s.Labels, func(a, b LabelStats) int { return cmp.Or(b.Documents-a.Documents, cmp.Compare(a.Label, b.Label)) })
 	for bits := 1; bits <= 26; bits++ {
 		if bits >= 12 && bits%2 == 0 || bits == c.pipeline.Settings.Hashing.Bits {
 			s.Collisions = append(s.Collisions, expectedCollisions(s.Terms, bits))
@@ -206,23 +116,29 @@ func (c *Census) Stats(top int) Stats {
 	return s
 }
 
-func (c *Census) frequentIn(label labelCensus, top int) []TermCount {
-	frequent := leaders[labelTerm]{k: top}
-	for _, t := range label.terms {
-		if c.kept(&c.terms[t.place]) {
-			// The fraction ranks equals by their first appearance in the collection.
-			frequent.offer(t, float64(t.count)-float64(t.place)/float64(len(c.terms)))
+func (c *Census) labelStats(top int) []LabelStats {
+	frequent := slices.Repeat([]leaders[int]{{k: top}}, len(c.labelled))
+	keys := c.byLabel.keys.All()
+	for i, key := range keys {
+		label, number := &frequent[key>>32], int(uint32(key))
+		// The fraction ranks equals by their first appearance in the collection.
+		if score := float64(c.byLabel.of[i].count) - float64(number)/float64(len(c.terms)); score > label.floor && c.kept(number) {
+			label.offer(i, score)
 		}
 	}
-	counts := []TermCount{}
-	for _, leader := range frequent.sorted() {
-		counts = append(counts, c.terms[leader.item.place].report(leader.item.tally))
+	labels := make([]LabelStats, len(frequent))
+	for n := range labels {
+		labels[n] = LabelStats{c.labels.Names[n], c.labelled[n], []TermCount{}}
+		for _, leader := range frequent[n].sorted() {
+			labels[n].Frequent = append(labels[n].Frequent, c.report(int(uint32(keys[leader.item])), c.byLabel.of[leader.item]))
+		}
 	}
-	return counts
+	slices.SortFunc(labels, func(a, b LabelStats) int { return cmp.Or(b.Documents-a.Documents, cmp.Compare(a.Label, b.Label)) })
+	return labels
 }
 
 // zipfSlope fits a line to log count against log rank, by least squares.
-func zipfSlope(ranked []scored[*censusTerm]) float64 {
+func zipfSlope(ranked []scored[int]) float64 {
 	if len(ranked) < 2 {
 		return 0
 	}

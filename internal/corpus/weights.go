@@ -1,5 +1,7 @@
 package corpus
 
+import "slices"
+
 // LabelWeights lists the terms that speak most for one of a model's labels.
 type LabelWeights struct {
 	Label string      `json:"label"`
@@ -11,19 +13,15 @@ type LabelWeights struct {
 func (c *Census) weights(top int) []LabelWeights {
 	m := c.pipeline.Model
 	labels := m.Info().Labels
-	owners := map[uint32]*censusTerm{}
-	for i := range c.terms {
-		if t := &c.terms[i]; owners[t.bucket] == nil || t.documents > owners[t.bucket].documents {
-			owners[t.bucket] = t
+	owners := perBucket{buckets: c.pipeline.Buckets()} // a term's number plus one
+	for number, t := range c.terms {
+		if owner := owners.get(t.bucket); owner == 0 || c.all.of[number].documents > c.all.of[owner-1].documents {
+			owners.add(t.bucket, uint32(number+1)-owner)
 		}
 	}
-	strongest := make([]leaders[*censusTerm], len(labels))
-	for i := range strongest {
-		strongest[i].k = top
-	}
-	for i := range c.terms {
-		t := &c.terms[i]
-		if owners[t.bucket] != t || !t.listed() {
+	strongest := slices.Repeat([]leaders[int]{{k: top}}, len(labels))
+	for number, t := range c.terms {
+		if int(owners.get(t.bucket)) != number+1 || !t.listed() {
 			continue
 		}
 		weights, value := m.Weights(t.bucket), float64(t.sign)*float64(m.Factor(t.bucket))
@@ -35,14 +33,14 @@ func (c *Census) weights(top int) []LabelWeights {
 			}
 		}
 		for label := range min(len(weights), len(labels)) {
-			strongest[label].offer(t, (float64(weights[label])-mean)*value)
+			strongest[label].offer(number, (float64(weights[label])-mean)*value)
 		}
 	}
 	all := make([]LabelWeights, len(labels))
 	for i, label := range labels {
 		all[i] = LabelWeights{Label: label.Name, Terms: []TermCount{}}
 		for _, leader := range strongest[i].sorted() {
-			term := leader.item.report(leader.item.tally)
+			term := c.report(leader.item, c.all.of[leader.item])
 			term.Weight = leader.score
 			all[i].Terms = append(all[i].Terms, term)
 		}
