@@ -130,9 +130,14 @@ func (c *vectorizeCommand) format() (formatter, error) {
 	case c.terms:
 		return c.appendTable, nil
 	}
-	var seen corpus.Labels
+	var spellings []string
 	for label := range c.spellings.Range {
-		seen.Add(label.(string))
+		spellings = append(spellings, label.(string))
+	}
+	slices.Sort(spellings) // so that each run reports the same one
+	var seen corpus.Labels
+	for _, label := range spellings {
+		seen.Add(label)
 	}
 	order := c.labels
 	if m := c.pipeline.Model; m != nil && order == nil {
@@ -162,22 +167,19 @@ func (c *vectorizeCommand) appendJSON(dst []byte, example *document.Example, vec
 		dst = append(render.AppendJSONString(append(dst, `"id":`...), example.ID), ',')
 	}
 	if c.multiLabel.Load() {
-		dst = append(appendJSONValue(append(dst, `"labels":`...), append([]string{}, example.Labels...)), ',')
+		dst = append(dst, `"labels":[`...)
+		for _, label := range example.Labels {
+			dst = append(render.AppendJSONString(dst, label), ',')
+		}
+		dst = append(bytes.TrimSuffix(dst, []byte(",")), "],"...)
 	} else if len(example.Labels) > 0 {
 		dst = append(render.AppendJSONString(append(dst, `"label":`...), example.Labels[0]), ',')
 	}
 	dst = corpus.AppendJSON(dst, vector, example.Vector)
 	if c.terms {
-		dst = appendJSONValue(append(dst, `,"terms":`...), c.pipeline.Terms(&example.Document, vector))
+		dst = corpus.AppendTermsJSON(append(dst, `,"terms":`...), c.pipeline.Terms(&example.Document, vector))
 	}
 	return append(dst, "}\n"...)
-}
-
-// appendJSONValue is for values that hold only strings and finite numbers, which cannot fail.
-func appendJSONValue(dst []byte, v any) []byte {
-	buffer := bytes.NewBuffer(dst)
-	_ = render.WriteJSON(buffer, v)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
 func (c *vectorizeCommand) appendTable(dst []byte, example *document.Example, vector []document.Feature) []byte {

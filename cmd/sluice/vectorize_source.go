@@ -100,6 +100,7 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 		if example.Mail != nil {
 			mail.Fill(&example.Document)
 		}
+		example.Labels = corpus.Distinct(example.Labels)
 		visit(example)
 		return nil
 	}})

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/render"
 )
 
 // Writing a vector out costs more than hashing it did, and strconv would treble that.
@@ -126,4 +127,27 @@ func AppendJSON(dst []byte, sparse []document.Feature, dense []float32) []byte {
 		list(`,"dense":[`, len(dense), func(out *room, i int) int { return putValue(out, dense[i], table) })
 	}
 	return dst
+}
+
+// AppendTermsJSON appends a list of objects, with the values as AppendJSON writes them.
+func AppendTermsJSON(dst []byte, terms []Term) []byte {
+	table := fourDigits()
+	var value room
+	dst = append(dst, '[')
+	for i := range terms {
+		t := &terms[i]
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = render.AppendJSONString(append(dst, `{"text":`...), t.Text)
+		dst = render.AppendJSONString(append(dst, `,"kind":`...), t.Kind)
+		if t.Field != "" {
+			dst = render.AppendJSONString(append(dst, `,"field":`...), t.Field)
+		}
+		dst = strconv.AppendUint(append(dst, `,"bucket":`...), uint64(t.Bucket), 10)
+		dst = strconv.AppendInt(append(dst, `,"sign":`...), int64(t.Sign), 10)
+		dst = append(append(dst, `,"value":`...), value[:putValue(&value, t.Value, table)]...)
+		dst = append(strconv.AppendInt(append(dst, `,"count":`...), int64(t.Count), 10), '}')
+	}
+	return append(dst, ']')
 }

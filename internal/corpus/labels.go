@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/model"
@@ -38,4 +39,18 @@ func (l *Labels) Find(label string) (number int, ok bool) {
 		number, ok = l.numbers[model.LabelKey(label)]
 	}
 	return number, ok
+}
+
+// Distinct drops, in place, each label that repeats an earlier one.
+func Distinct(labels []string) []string {
+	if len(labels) < 2 {
+		return labels
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(labels, func(label string) bool {
+		key := model.LabelKey(label)
+		repeats := seen[key]
+		seen[key] = true
+		return repeats
+	})
 }

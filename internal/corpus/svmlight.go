@@ -55,19 +55,20 @@ func NewSVMLight(p *Pipeline, seen *Labels, order []string, multiLabel bool) (*S
 	return s, nil
 }
 
-// Order sorts the labels for numbering. It is empty if they are all numbers already.
+// Order sorts the labels for numbering. It is empty if they are different numbers already.
 func (l *Labels) Order() []string {
-	if !slices.ContainsFunc(l.Names, func(name string) bool { return !isNumber(name) }) {
+	numbers := map[float64]bool{}
+	for _, name := range l.Names {
+		if x, err := strconv.ParseFloat(name, 64); err == nil && strings.Trim(name, "0123456789+-.") == "" {
+			numbers[x] = true
+		}
+	}
+	if len(numbers) == len(l.Names) {
 		return nil
 	}
 	return slices.SortedFunc(slices.Values(l.Names), func(a, b string) int {
 		return strings.Compare(model.LabelKey(a), model.LabelKey(b))
 	})
-}
-
-func isNumber(label string) bool {
-	_, err := strconv.ParseFloat(label, 64)
-	return err == nil && strings.Trim(label, "0123456789+-.") == ""
 }
 
 // AppendLine appends an example with its sparse vector, and its id as a comment.

@@ -5,44 +5,47 @@ import (
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/internal/numbering"
 )
 
 // A Term is a distinct term of one document.
 type Term struct {
-	Text   string `json:"text"`
-	Kind   string `json:"kind"`
-	Field  string `json:"field,omitempty"`
-	Bucket uint32 `json:"bucket"`
-	Sign   int    `json:"sign"`
+	Text, Kind, Field string
+	Bucket            uint32
+	Sign              int
 	// Value is its signed part of the bucket's weighted value.
-	Value float32 `json:"value"`
-	Count int     `json:"count"`
+	Value float32
+	Count int
 }
 
 // Terms returns the distinct terms behind doc's Vector. Those that min-df or max-df
 // removed have the value 0.
 func (p *Pipeline) Terms(doc *document.Document, vector []document.Feature) []Term {
-	terms := []Term{}
-	places, unweighted := map[uint64]int{}, map[uint32]float32{}
+	terms := make([]Term, 0, len(vector))
+	var hashes, buckets numbering.Keys
+	hashes.Reserve(len(vector))
+	buckets.Reserve(len(vector))
+	for _, f := range vector {
+		buckets.Add(uint64(f.Bucket))
+	}
+	unweighted := make([]float32, len(vector))
 	p.Featurizer.EachTerm(doc, func(t *hashing.Term) {
-		i, ok := places[t.Hash]
-		if !ok {
-			i, places[t.Hash] = len(terms), len(terms)
+		i, isNew := hashes.Add(t.Hash)
+		if isNew {
 			terms = append(terms, Term{Text: strings.Clone(t.Text), Kind: t.Kind.String(), Field: t.Field, Bucket: t.Bucket, Sign: t.Sign})
 		}
 		terms[i].Value += t.Value
 		terms[i].Count++
-		unweighted[t.Bucket] += t.Value
+		if at := buckets.Find(uint64(t.Bucket)); at >= 0 {
+			unweighted[at] += t.Value
+		}
 	})
-	weighted := make(map[uint32]float32, len(vector))
-	for _, f := range vector {
-		weighted[f.Bucket] = f.Value
-	}
 	for i := range terms {
-		if t := &terms[i]; t.Value == 0 || weighted[t.Bucket] == 0 || unweighted[t.Bucket] == 0 {
+		t := &terms[i]
+		if at := buckets.Find(uint64(t.Bucket)); at < 0 || t.Value == 0 || unweighted[at] == 0 {
 			t.Value = 0
 		} else {
-			t.Value = t.Value / unweighted[t.Bucket] * weighted[t.Bucket]
+			t.Value = t.Value / unweighted[at] * vector[at].Value
 		}
 	}
 	return terms
