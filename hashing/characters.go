@@ -1,6 +1,10 @@
 package hashing
 
-import "math"
+import (
+	"math"
+
+	"github.com/sluice/sluice/internal/scratch"
+)
 
 var spaceHash = hashString(" ")
 
@@ -8,14 +12,14 @@ var spaceHash = hashString(" ")
 // what stands between spaces, as in scikit-learn.
 func (f *Featurizer) addCharacters(s *Scratch, sp space, text string) {
 	c := &f.config
-	f.characters.scan(&s.text, text)
+	f.characters.scan(&s.aside, text)
 	s.hashCharacters(c.CharNGramsAcrossWords)
-	s.trace.locateCharacters(&s.text, &f.characters, text, c.CharNGramsAcrossWords)
+	s.trace.locateCharacters(&s.aside, &f.characters, text, c.CharNGramsAcrossWords)
 	weight := c.CharNGramWeight
 	if c.NGrams.Max == 0 {
 		weight = 1
 	}
-	s.grams, s.batch = resize(s.grams, len(s.units)), resize(s.batch, len(s.units))
+	s.grams, s.batch = scratch.Resize(s.grams, len(s.units)), scratch.Resize(s.batch, len(s.units))
 	grams := s.units
 	for n := 1; n <= min(c.CharNGrams.Max, len(s.units)); n++ {
 		if n > 1 {
@@ -47,10 +51,10 @@ func (f *Featurizer) addCharacters(s *Scratch, sp space, text string) {
 // words if across, and otherwise with a space on each side of each word. Then s.room
 // says how many units there are from each to the end of its padded word.
 func (s *Scratch) hashCharacters(across bool) {
-	t := &s.text
-	most := t.size + 2*len(t.words)
-	units, room, n := resize(s.units, most), resize(s.room, most), 0
-	for i, word := range t.words {
+	t := &s.aside
+	most := len(t.buf) + 2*len(t.words)
+	units, room, n := scratch.Resize(s.units, most), scratch.Resize(s.room, most), 0
+	for i, word := range t.loneWords() {
 		first := n
 		if !across || i > 0 {
 			units[n] = spaceHash

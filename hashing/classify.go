@@ -13,6 +13,8 @@ const blockBytes = 64
 type block struct {
 	word   uint64 // the byte is part of a word
 	symbol uint64 // the byte is ASCII punctuation or a fold.SymbolFlag
+	// The starts and ends of words, and the symbols, in the blocks before.
+	edgesBefore, symbolsBefore uint32
 }
 
 // byteClasses tells the kernels what each byte is. The assembly knows its layout.
@@ -52,10 +54,9 @@ func newByteClasses(foldCase bool, isWord, isSymbol func(c byte) bool) *byteClas
 	return classes
 }
 
-// classifyGo folds the ASCII capitals of 64 bytes of buf for each block, fills the
-// blocks in, and reports whether all those bytes are ASCII.
-func classifyGo(buf []byte, blocks []block, classes *byteClasses) (ascii bool) {
-	var all uint32
+// classifyGo folds the ASCII capitals of 64 bytes of buf for each block, and fills
+// the blocks in. It returns the number of symbols.
+func classifyGo(buf []byte, blocks []block, classes *byteClasses) (symbols int) {
 	for b := range blocks {
 		var masks block
 		for at := 0; at < blockBytes; at += 8 {
@@ -64,24 +65,39 @@ func classifyGo(buf []byte, blocks []block, classes *byteClasses) (ascii bool) {
 			for i, c := range eight {
 				entry := classes.table[c]
 				eight[i] = byte(entry)
-				all |= entry
 				flags |= entry >> 8 << i
 			}
 			masks.word |= uint64(flags&0xFF) << at
 			masks.symbol |= uint64(flags>>8) << at
 		}
 		blocks[b] = masks
+		symbols += bits.OnesCount64(masks.symbol)
 	}
-	return all&utf8.RuneSelf == 0
+	return symbols
 }
 
-// findWordsGo writes the runs of word bits to words, and returns their number. The
-// last bit must be clear, and words needs room for 32 to a block and spanSlack more.
-func findWordsGo(blocks []block, words []span) int {
-	var starts, ends int
+// findSpansGo lists the runs of word bits and, a byte each, the symbols, and notes in
+// each block how many come before. An apostrophe between word bytes is part of the
+// word. The last block must be empty, and both lists need slack items to spare.
+func findSpansGo(buf []byte, blocks []block, words, symbols []span) {
+	var starts, wordCount, symbolCount uint32
 	var carry uint64
 	for b, masks := range blocks {
+		blocks[b].edgesBefore, blocks[b].symbolsBefore = starts+wordCount, symbolCount
+		if b == len(blocks)-1 {
+			return
+		}
 		base := uint32(b * blockBytes)
+		enclosed := (masks.word<<1 | carry) & (masks.word>>1 | blocks[b+1].word<<63)
+		for m := masks.symbol; m != 0; m &= m - 1 {
+			at := base + uint32(bits.TrailingZeros64(m))
+			if buf[at] == '\'' && enclosed&m&-m != 0 {
+				masks.word |= m & -m
+				continue
+			}
+			symbols[symbolCount] = span{Start: at, End: at + 1}
+			symbolCount++
+		}
 		before := masks.word<<1 | carry
 		carry = masks.word >> 63
 		for m := masks.word &^ before; m != 0; m &= m - 1 {
@@ -89,12 +105,12 @@ func findWordsGo(blocks []block, words []span) int {
 			starts++
 		}
 		for m := before &^ masks.word; m != 0; m &= m - 1 {
-			words[ends].End = base + uint32(bits.TrailingZeros64(m))
-			ends++
+			words[wordCount].End = base + uint32(bits.TrailingZeros64(m))
+			wordCount++
 		}
 	}
-	return ends
 }
 
-// spanSlack is how far past its last word findWords may write.
-const spanSlack = 16
+// slack is how many items past its last a kernel may write. Whole vectors cost no
+// more than single items, and spare the branches that would count them.
+const slack = 32

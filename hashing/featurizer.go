@@ -17,6 +17,7 @@ type Featurizer struct {
 	characters scanner  // for character n-grams
 	pattern    *pattern // for TokenizerRegex
 	lexicon    *lexicon // nil without stop words, lemmas and stemming
+	prefix     part
 }
 
 // New returns a Featurizer, or a *document.Error that says what is wrong with c.
@@ -26,6 +27,7 @@ func New(c Config) (*Featurizer, error) {
 	}
 	c.Crosses = slices.Clone(c.Crosses)
 	f := &Featurizer{config: c, words: newScanner(&c, c.Tokenizer), characters: newScanner(&c, TokenizerWhitespace)}
+	f.prefix = affix(c.PrefixLength, false)
 	var err error
 	if c.Tokenizer == TokenizerRegex {
 		if f.pattern, err = newPattern(c.TokenPattern); err != nil {
@@ -49,26 +51,87 @@ type Scratch struct {
 
 // buffers grow with the text.
 type buffers struct {
-	text    scanned
-	units   []uint64 // the hashes of the words or characters
-	grams   []uint64 // the hashes of the n-grams in the making
-	batch   []uint64 // hashes on their way to the vector
-	indexes []uint32
-	room    []uint8
-	crossed [2][]uint64
+	// own has documents' own texts, and aside one field or one text's characters.
+	own, aside page
+	texts      []string
+	units      []uint64 // the hashes of characters
+	grams      []uint64 // the hashes of the n-grams in the making
+	batch      []uint64 // hashes on their way to the vector
+	room       []uint8
+	crossed    [2][]uint64
 }
 
-// largeText is the size past which buffers are let go once texts are small again.
-const largeText = 256 << 10
+const (
+	// pageBytes of text, with their lists, fit a core's nearest cache.
+	pageBytes = 2 << 10
+	// largeText is the size past which buffers are let go once texts are small again.
+	largeText = 256 << 10
+)
 
 // Append appends the features of doc's text and fields to dst, each bucket once.
 // It allocates only to grow dst and s, or to remember a character or stem that is new.
 func (f *Featurizer) Append(dst []document.Feature, doc *document.Document, s *Scratch) []document.Feature {
-	if cap(s.text.buf) > largeText && textBytes(doc) < largeText/16 {
+	s.trim(doc)
+	f.read(&s.own, s.trace, doc.Text)
+	return f.appendRead(dst, doc, s, 0)
+}
+
+// Vectors holds the features of a run of documents, end to end.
+type Vectors struct {
+	Features []document.Feature
+	// Ends says where each document's features end.
+	Ends []int
+}
+
+// Reset empties v, and keeps its memory.
+func (v *Vectors) Reset() { v.Features, v.Ends = v.Features[:0], v.Ends[:0] }
+
+// Start returns where the i-th document's features start.
+func (v *Vectors) Start(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return v.Ends[i-1]
+}
+
+// Of returns the i-th document's features.
+func (v *Vectors) Of(i int) []document.Feature { return v.Features[v.Start(i):v.Ends[i]] }
+
+// AppendAll adds to v what Append gives for each document. On short texts it is much quicker.
+func (f *Featurizer) AppendAll(v *Vectors, docs []*document.Document, s *Scratch) {
+	for len(docs) > 0 {
+		s.trim(docs[0])
+		texts, size := s.texts[:0], 0
+		for _, doc := range docs {
+			if size += len(doc.Text) + blockBytes/2; size > pageBytes && len(texts) > 0 {
+				break
+			}
+			texts = append(texts, doc.Text)
+		}
+		f.read(&s.own, nil, texts...)
+		for k := range texts {
+			v.Features = f.appendRead(v.Features, docs[k], s, k)
+			v.Ends = append(v.Ends, len(v.Features))
+		}
+		clear(texts)
+		s.texts, docs = texts, docs[len(texts):]
+		// Left to append, a large batch would allocate five times its size on the way.
+		if n := len(v.Features); cap(v.Features)-n < 2*pageBytes && len(docs) > 0 {
+			v.Features = slices.Grow(v.Features, min(n/len(v.Ends)*len(docs)*9/8, 8*n))
+		}
+	}
+}
+
+func (s *Scratch) trim(next *document.Document) {
+	if cap(s.own.buf)+cap(s.aside.buf) > largeText && textBytes(next) < largeText/16 {
 		s.buffers, s.vector.slots, s.vector.counts = buffers{}, nil, nil
 	}
+}
+
+// appendRead is Append for a document whose text is the k-th on s.own.
+func (f *Featurizer) appendRead(dst []document.Feature, doc *document.Document, s *Scratch, k int) []document.Feature {
 	s.vector.begin(dst, &f.config)
-	f.addText(s, 0, doc.Text)
+	f.addText(s, 0, doc.Text, &s.own, k)
 	if len(doc.Fields) > 0 {
 		f.addFields(s, doc)
 	}
@@ -83,12 +146,13 @@ func textBytes(doc *document.Document) int {
 	return size
 }
 
-func (f *Featurizer) addText(s *Scratch, sp space, text string) {
+// addText adds the terms of a text that was read as the k-th on p.
+func (f *Featurizer) addText(s *Scratch, sp space, text string, p *page, k int) {
 	if text == "" {
 		return
 	}
 	if f.config.NGrams.Max > 0 {
-		f.addWords(s, sp, text)
+		f.addWords(s, sp, p, k)
 	}
 	if f.config.CharNGrams.Max > 0 {
 		f.addCharacters(s, sp, text)
@@ -97,7 +161,7 @@ func (f *Featurizer) addText(s *Scratch, sp space, text string) {
 
 // add puts terms of one kind and weight into the vector.
 func (s *Scratch) add(sp space, kind Kind, hashes []uint64, weight float32) {
-	if weight == 0 {
+	if weight == 0 || len(hashes) == 0 {
 		return
 	}
 	s.vector.add(hashes, sp.salt(kind), weight)

@@ -129,6 +129,25 @@ func FuzzAppend(f *testing.F) {
 	})
 }
 
+func TestAppendAllEqualsAppend(t *testing.T) {
+	var used Scratch
+	rapid.Check(t, func(t *rapid.T) {
+		f := featurizer(t, configs.Draw(t, "config"))
+		pool := rapid.SliceOfN(documents, 1, 4).Draw(t, "documents")
+		var docs []*document.Document
+		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(pool)-1), 0, 24).Draw(t, "order") {
+			docs = append(docs, &pool[i])
+		}
+		var v Vectors
+		f.AppendAll(&v, docs, &used)
+		for i, doc := range docs {
+			if !slices.Equal(v.Of(i), f.Append(nil, doc, &used)) {
+				t.Fatalf("document %d depends on its neighbours", i)
+			}
+		}
+	})
+}
+
 func TestAppendDoesNotAllocate(t *testing.T) {
 	doc := document.Document{
 		Text:   strings.Join(pieces, "") + strings.Join(pieces, " "),
@@ -169,7 +188,7 @@ func TestScratchLetsGoOfALargeText(t *testing.T) {
 	var s Scratch
 	f.Append(nil, &document.Document{Text: strings.Repeat("word ", 1<<17)}, &s)
 	f.Append(nil, &document.Document{Text: "word"}, &s)
-	if size := cap(s.text.buf) + cap(s.units); size > 1024 {
+	if size := cap(s.own.buf) + cap(s.own.units); size > 1024 {
 		t.Errorf("the scratch still holds %d elements", size)
 	}
 }

@@ -24,7 +24,8 @@ func (f *Featurizer) addFields(s *Scratch, doc *document.Document) {
 		s.trace.enter(field.Name, i)
 		switch field.Kind {
 		case document.KindText:
-			f.addText(s, sp, field.Text)
+			f.read(&s.aside, s.trace, field.Text)
+			f.addText(s, sp, field.Text, &s.aside, 0)
 		case document.KindCategory:
 			if field.Text != "" {
 				s.addOne(sp, KindCategory, hashString(field.Text), 1)
@@ -101,10 +102,11 @@ func (f *Featurizer) gather(s *Scratch, side int, doc *document.Document, name s
 	keepWords := func(text string) {
 		text = text[:min(len(text), budget)]
 		budget -= len(text)
-		f.tokenize(s, text)
-		for i, word := range s.text.words {
-			keep(s.units[i+1])
-			s.trace.name(s.units[i+1], s.text.view(word))
+		p := &s.aside
+		f.tokenize(p, s.trace, text)
+		for i, word := range p.loneWords() {
+			keep(p.units[i+1])
+			s.trace.name(p.units[i+1], p.view(word))
 		}
 	}
 	if name == ownText {

@@ -29,8 +29,26 @@ func hashString(s string) uint64 {
 	if len(s) <= 8 {
 		return hash8(load(padded[:], 0))
 	}
-	return avalanche(absorb(absorb(prime5+16, load(padded[:], 0)), load(padded[:], 8)))
+	return hash16(load(padded[:], 0), load(padded[:], 8))
 }
+
+// hashSpan is hashString for text that has padding after it, or noTerm if it is empty.
+func hashSpan(buf []byte, at span) uint64 {
+	switch size := at.End - at.Start; {
+	case size == 0:
+		return noTerm
+	case size <= 8:
+		return hash8(load(buf, at.Start) & firstBytes[size])
+	case size <= 16:
+		return hash16(load(buf, at.Start), load(buf, at.Start+8)&firstBytes[size-8])
+	}
+	return xxhash.Sum64(buf[at.Start:at.End])
+}
+
+// noTerm stands in a list of hashes where a word gives no term of that kind.
+const noTerm = 0
+
+func hash16(low, high uint64) uint64 { return avalanche(absorb(absorb(prime5+16, low), high)) }
 
 // hash8 is XXH64 of eight little-endian bytes.
 func hash8(word uint64) uint64 { return avalanche(absorb(prime5+8, word)) }

@@ -9,47 +9,57 @@ import (
 )
 
 var (
-	hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
-	// VBMI2 is not used. It rules out the early CPUs that slow their clock for AVX-512.
-	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI2
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI2
 )
 
-func classify(buf []byte, blocks []block, classes *byteClasses) bool {
+func classify(buf []byte, blocks []block, classes *byteClasses) (symbols int) {
 	if hasAVX2 {
 		return classifyAVX2(buf, blocks, classes)
 	}
 	return classifyGo(buf, blocks, classes)
 }
 
-func findWords(blocks []block, words []span) int {
-	if hasAVX2 {
-		return findWordsBMI(blocks, words)
-	}
-	return findWordsGo(blocks, words)
-}
-
-func hashShort(hashes []uint64, long []uint32, buf []byte, spans []span) int {
+func findSpans(buf []byte, blocks []block, words, symbols []span) {
 	if hasAVX512 {
-		return hashShortAVX512(hashes[:len(spans)], long, buf, spans)
+		findSpansAVX512(buf, blocks, words, symbols)
+	} else {
+		findSpansGo(buf, blocks, words, symbols)
 	}
-	return hashShortGo(hashes, long, buf, spans)
 }
 
-func addUnseen(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int {
-	if hasAVX2 {
-		return addUnseenBMI(out[:len(hashes)], hashes, seen, p)
+func hashSimple(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int {
+	if hasAVX512 {
+		return hashSimpleAVX512(hashes, hard, buf, spans, pt)
 	}
-	return addUnseenGo(out, hashes, seen, p)
+	return hashSimpleGo(hashes, hard, buf, spans, pt)
+}
+
+func placeAll(terms []document.Feature, hashes []uint64, p *placement) int {
+	if hasAVX512 {
+		return placeAllAVX512(terms, hashes, p)
+	}
+	return placeAllGo(terms, hashes, p)
+}
+
+func keepUnseen(terms []document.Feature, seen []uint32) int {
+	if hasAVX512 {
+		return keepUnseenAVX512(terms, seen)
+	}
+	return keepUnseenGo(terms, seen)
 }
 
 //go:noescape
-func hashShortAVX512(hashes []uint64, long []uint32, buf []byte, spans []span) int
+func classifyAVX2(buf []byte, blocks []block, classes *byteClasses) (symbols int)
 
 //go:noescape
-func addUnseenBMI(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int
+func findSpansAVX512(buf []byte, blocks []block, words, symbols []span)
 
 //go:noescape
-func classifyAVX2(buf []byte, blocks []block, classes *byteClasses) (ascii bool)
+func hashSimpleAVX512(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int
 
 //go:noescape
-func findWordsBMI(blocks []block, words []span) int
+func placeAllAVX512(terms []document.Feature, hashes []uint64, p *placement) int
+
+//go:noescape
+func keepUnseenAVX512(terms []document.Feature, seen []uint32) int

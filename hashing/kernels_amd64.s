@@ -14,7 +14,6 @@
 // select has the bit that its high four select. Bytes above 0x7F select no row.
 #define CLASSIFY(at, half) \
 	VMOVDQU   at(SI), Y0                \
-	VPOR      Y0, Y7, Y7                \
 	VPSRLW    $4, Y0, Y1                \
 	VPAND     Y11, Y1, Y1               \
 	VPSHUFB   Y1, Y10, Y1               \
@@ -32,20 +31,22 @@
 	VPMOVMSKB Y3, BX                    \
 	MOVL      AX, block_word+half(DI)   \
 	MOVL      BX, block_symbol+half(DI) \
+	POPCNTL   BX, BX                    \
+	ADDQ      BX, R8                    \
 	VPADDB    Y0, Y13, Y1               \
 	VPCMPGTB  Y1, Y14, Y1               \
 	VPAND     Y6, Y1, Y1                \
 	VPADDB    Y1, Y0, Y0                \
 	VMOVDQU   Y0, at(SI)
 
-// func classifyAVX2(buf []byte, blocks []block, classes *byteClasses) (ascii bool)
-TEXT ·classifyAVX2(SB), NOSPLIT, $0-57
+// func classifyAVX2(buf []byte, blocks []block, classes *byteClasses) (symbols int)
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-64
 	MOVQ           buf_base+0(FP), SI
 	MOVQ           blocks_base+24(FP), DI
 	MOVQ           blocks_len+32(FP), CX
 	MOVQ           classes+48(FP), DX
+	XORL           R8, R8
 	VPBROADCASTB   byteClasses_caseBit(DX), Y6
-	VPXOR          Y7, Y7, Y7                  // the OR of all bytes
 	VBROADCASTI128 byteClasses_word(DX), Y8
 	VBROADCASTI128 byteClasses_symbol(DX), Y9
 	MOVQ           $0x8040201008040201, AX
@@ -64,184 +65,307 @@ block:
 	DECQ CX
 	JNZ  block
 
-	VPMOVMSKB Y7, AX
-	TESTL     AX, AX
-	SETEQ     ascii+56(FP)
+	MOVQ R8, symbols+56(FP)
 	VZEROUPPER
 	RET
 
-#define EDGE(at) \
-	TZCNTQ AX, DX     \
-	ADDL   R8, DX     \
-	MOVL   DX, at(DI) \
-	BLSRQ  AX, AX
-
-#define EDGES(at) \
-	EDGE(at)      \
-	EDGE(at+4)    \
-	EDGE(at+8)    \
-	EDGE(at+12)
-
-// Starts and ends alternate, so the edges in order are the spans. A block's first
-// 32 edges are written whether they exist or not, which spares a mispredicted branch.
-//
-// func findWordsBMI(blocks []block, words []span) int
-TEXT ·findWordsBMI(SB), NOSPLIT, $0-56
-	MOVQ blocks_base+0(FP), SI
-	MOVQ blocks_len+8(FP), CX
-	MOVQ words_base+24(FP), DI
-	XORL R8, R8                // the block's offset
-	XORL R9, R9                // the last word bit of the block before
-
-block:
-	MOVQ    block_word(SI), BX
-	LEAQ    (R9)(BX*2), AX
-	XORQ    BX, AX
-	SHRQ    $63, BX
-	MOVQ    BX, R9
-	POPCNTQ AX, BX
-	LEAQ    (DI)(BX*4), R10
-
-edges:
-	EDGES(0)
-	EDGES(16)
-	EDGES(32)
-	EDGES(48)
-	EDGES(64)
-	EDGES(80)
-	EDGES(96)
-	EDGES(112)
-	ADDQ  $128, DI
-	TESTQ AX, AX
-	JNZ   edges
-
-	MOVQ R10, DI
-	ADDL $64, R8
-	ADDQ $block__size, SI
-	DECQ CX
-	JNZ  block
-
-	SUBQ words_base+24(FP), DI
-	SHRQ $3, DI
-	MOVQ DI, ret+48(FP)
-	RET
+DATA lanes<>+0(SB)/8, $0x0706050403020100
+DATA lanes<>+8(SB)/8, $0x0F0E0D0C0B0A0908
+DATA lanes<>+16(SB)/8, $0x1716151413121110
+DATA lanes<>+24(SB)/8, $0x1F1E1D1C1B1A1918
+DATA lanes<>+32(SB)/8, $0x2726252423222120
+DATA lanes<>+40(SB)/8, $0x2F2E2D2C2B2A2928
+DATA lanes<>+48(SB)/8, $0x3736353433323130
+DATA lanes<>+56(SB)/8, $0x3F3E3D3C3B3A3938
+GLOBL lanes<>(SB), RODATA|NOPTR, $64
 
 #define SPLATQ(value, Z) \
 	MOVQ         $value, AX \
 	VPBROADCASTQ AX, Z
 
+// EDGES stores the first 16 offsets in Z0, and drops them.
+#define EDGES(at) \
+	VPMOVZXBD X0, Z1     \
+	VPADDD    Z4, Z1, Z1 \
+	VMOVDQU32 Z1, at(DI) \
+	VALIGNQ   $2, Z0, Z0, Z0
+
+// Starts and ends alternate, so the edges in order are the words.
+//
+// func findSpansAVX512(buf []byte, blocks []block, words, symbols []span)
+TEXT ·findSpansAVX512(SB), NOSPLIT, $0-96
+	MOVQ      buf_base+0(FP), R8
+	MOVQ      blocks_base+24(FP), SI
+	MOVQ      blocks_len+32(FP), CX
+	MOVQ      words_base+48(FP), DI
+	MOVQ      symbols_base+72(FP), R10
+	XORL      R9, R9                   // the last word bit of the block before
+	VMOVDQU8  lanes<>(SB), Z3
+	VPXORD    Z4, Z4, Z4               // the block's offset
+	SPLATQ(0x4000000040, Z5)
+	SPLATQ(0x2727272727272727, Z6)     // apostrophes
+	SPLATQ(1<<32, Z7)                  // a symbol's length
+
+block:
+	MOVQ DI, AX
+	SUBQ words_base+48(FP), AX
+	SHRQ $2, AX
+	MOVL AX, block_edgesBefore(SI)
+	MOVQ R10, AX
+	SUBQ symbols_base+72(FP), AX
+	SHRQ $3, AX
+	MOVL AX, block_symbolsBefore(SI)
+	DECQ CX
+	JZ   done
+
+	MOVQ     block_word(SI), BX
+	MOVQ     block_symbol(SI), R11
+	MOVQ     (block__size+block_word)(SI), DX
+	VPCMPEQB (R8), Z6, K1
+	KMOVQ    K1, R12
+	MOVQ     BX, AX
+	SHRQ     $1, DX, AX
+	LEAQ     (R9)(BX*2), DX
+	ANDQ     DX, AX
+	ANDQ     R11, AX
+	ANDQ     R12, AX                   // the apostrophes inside words
+	ORQ      AX, BX
+	XORQ     AX, R11
+	LEAQ     (R9)(BX*2), AX
+	XORQ     BX, AX
+	SHRQ     $63, BX
+	MOVQ     BX, R9
+
+	KMOVQ         AX, K1
+	VPCOMPRESSB.Z Z3, K1, Z0
+	POPCNTQ       AX, AX
+	LEAQ          (DI)(AX*4), BX
+
+edges:
+	EDGES(0)
+	EDGES(64)
+	ADDQ $128, DI
+	CMPQ DI, BX
+	JB   edges
+	MOVQ BX, DI
+
+	KMOVQ         R11, K1
+	VPCOMPRESSB.Z Z3, K1, Z0
+	POPCNTQ       R11, AX
+	LEAQ          (R10)(AX*8), BX
+
+symbols:
+	VPUNPCKLBW X0, X0, X1
+	VPMOVZXBD  X1, Z1
+	VPADDD     Z4, Z1, Z1
+	VPADDD     Z7, Z1, Z1
+	VMOVDQU32  Z1, (R10)
+	VALIGNQ    $1, Z0, Z0, Z0
+	ADDQ       $64, R10
+	CMPQ       R10, BX
+	JB         symbols
+	MOVQ       BX, R10
+
+	VPADDD Z5, Z4, Z4
+	ADDQ   $64, R8
+	ADDQ   $block__size, SI
+	JMP    block
+
+done:
+	VZEROUPPER
+	RET
+
+// KEEP stores at DI the lanes of Z0 that K2 picks, and moves DI past them.
+#define KEEP \
+	VPCOMPRESSQ.Z Z0, K2, Z0 \
+	VMOVDQU64     Z0, (DI)   \
+	KMOVB         K2, AX     \
+	POPCNTL       AX, AX     \
+	LEAQ          (DI)(AX*8), DI
+
 #define XORSHIFT(by) \
 	VPSRLQ $by, Z2, Z3 \
 	VPXORQ Z3, Z2, Z2
 
-// func hashShortAVX512(hashes []uint64, long []uint32, buf []byte, spans []span) int
-TEXT ·hashShortAVX512(SB), NOSPLIT, $0-104
-	MOVQ hashes_base+0(FP), DI
-	MOVQ long_base+24(FP), R8
-	MOVQ buf_base+48(FP), BX
-	MOVQ spans_base+72(FP), SI
-	MOVQ spans_len+80(FP), CX
-	XORL R9, R9
-	TESTQ CX, CX
-	JZ   done
+// PAIR loads eight bytes for each of two spans. Four of these are quicker than a gather.
+#define PAIR(at, X) \
+	MOVL    at(SI)(R10*1), AX     \
+	MOVL    (at+8)(SI)(R10*1), DX \
+	VMOVQ   (BX)(AX*1), X         \
+	VMOVHPS (BX)(DX*1), X, X
+
+// func hashSimpleAVX512(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int
+TEXT ·hashSimpleAVX512(SB), NOSPLIT, $0-112
+	MOVQ         hashes_base+0(FP), DI
+	MOVQ         hard_base+24(FP), R8
+	MOVQ         buf_base+48(FP), BX
+	MOVQ         spans_base+72(FP), SI
+	MOVQ         spans_len+80(FP), CX
+	MOVQ         pt+96(FP), DX
+	VPBROADCASTQ part_over(DX), Z8
+	VPBROADCASTQ part_length(DX), Z9
+	VPBROADCASTQ part_longest(DX), Z10
+	VPBROADCASTQ part_wide(DX), Z11
+	XORL         R10, R10              // the offset, in a span, of the end to count from
+	CMPB         part_fromEnd(DX), $0
+	JE           constants
+	MOVL         $4, R10
+	SUBQ         part_length(DX), BX
+
+constants:
 	SPLATQ(const_prime1, Z16)
 	SPLATQ(const_prime2, Z17)
 	SPLATQ(const_prime3, Z18)
 	SPLATQ(const_prime4, Z19)
 	SPLATQ(const_prime5+8, Z20)
-	SPLATQ(0xFFFFFFFF, Z21)
 	SPLATQ(-1, Z22)
-	SPLATQ(8, Z23)
-	VPMOVQD   Z23, Y24
-	MOVQ      $0x0706050403020100, AX
-	VMOVQ     AX, X0
-	VPMOVZXBD X0, Y25                 // the lanes' indexes
+	SPLATQ(0x800000008, Z24)
+	VPMOVZXBD lanes<>(SB), Y25
+	XORL      R9, R9
+	JMP       test
 
 eight:
-	MOVL      $8, AX
-	CMPQ      CX, AX
-	CMOVQLT   CX, AX
-	MOVL      $0xFF, DX
-	BZHIL     AX, DX, DX
-	KMOVB     DX, K1                  // the lanes in use
-	KMOVB     DX, K2
-	VMOVDQU64.Z (SI), K1, Z0
-	VPSRLQ    $32, Z0, Z1
-	VPANDQ    Z21, Z0, Z0             // starts
-	VPSUBQ    Z0, Z1, Z1              // sizes
-	VPXORQ    Z2, Z2, Z2
-	VPGATHERQQ (BX)(Z0*1), K2, Z2
+	PAIR(0, X2)
+	PAIR(16, X3)
+	PAIR(32, X4)
+	PAIR(48, X5)
+	VINSERTI128  $1, X3, Y2, Y2
+	VINSERTI128  $1, X5, Y4, Y4
+	VINSERTI64X4 $1, Y4, Z2, Z2
+	VMOVDQU64    (SI), Z0
+	VPSLLQ       $32, Z0, Z1
+	VPSUBQ       Z1, Z0, Z1
+	VPSRLQ       $32, Z1, Z1 // the sizes
+	VPMINUQ      Z9, Z1, Z0
+	VPSLLQ       $3, Z0, Z0
+	VPSLLVQ      Z0, Z22, Z0 // a shift of 64 gives zero
+	VPANDNQ      Z2, Z0, Z2
 
-	VPCMPGTQ  Z23, Z1, K3
+	VPCMPGTQ      Z8, Z1, K1
+	VPCMPGTQ      Z10, Z1, K2
+	VPTESTMQ      Z11, Z2, K1, K3
+	KORB          K2, K3, K3
 	VPCOMPRESSD.Z Y25, K3, Y4
-	VMOVDQU   Y4, (R8)(R9*4)
-	KMOVB     K3, AX
-	POPCNTL   AX, AX
-	ADDQ      AX, R9
-	VPADDD    Y24, Y25, Y25
+	VMOVDQU       Y4, (R8)(R9*4)
+	KMOVB         K3, AX
+	POPCNTL       AX, AX
+	ADDQ          AX, R9
+	VPADDD        Y24, Y25, Y25
 
-	VPSLLQ  $3, Z1, Z1
-	VPSLLVQ Z1, Z22, Z1 // a shift of 64 or more gives zero
-	VPANDNQ Z2, Z1, Z2
-	VPMULLQ Z17, Z2, Z2
-	VPROLQ  $31, Z2, Z2
-	VPMULLQ Z16, Z2, Z2
-	VPXORQ  Z20, Z2, Z2
-	VPROLQ  $27, Z2, Z2
-	VPMULLQ Z16, Z2, Z2
-	VPADDQ  Z19, Z2, Z2
+	VPMULLQ   Z17, Z2, Z2
+	VPROLQ    $31, Z2, Z2
+	VPMULLQ   Z16, Z2, Z2
+	VPXORQ    Z20, Z2, Z2
+	VPROLQ    $27, Z2, Z2
+	VPMULLQ   Z16, Z2, Z2
+	VPADDQ    Z19, Z2, Z2
 	XORSHIFT(33)
-	VPMULLQ Z17, Z2, Z2
+	VPMULLQ   Z17, Z2, Z2
 	XORSHIFT(29)
-	VPMULLQ Z18, Z2, Z2
-	XORSHIFT(32)
-	VMOVDQU64 Z2, K1, (DI)
+	VPMULLQ   Z18, Z2, Z2
+	VPSRLQ    $32, Z2, Z3
+	VPXORQ.Z  Z3, Z2, K1, Z2
+	VMOVDQU64 Z2, (DI)
+	ADDQ      $64, SI
+	ADDQ      $64, DI
 
-	ADDQ $64, SI
-	ADDQ $64, DI
+test:
 	SUBQ $8, CX
-	JGT  eight
-	VZEROUPPER
+	JGE  eight
 
-done:
-	MOVQ R9, ret+96(FP)
+	MOVQ R9, ret+104(FP)
+	VZEROUPPER
 	RET
 
-// func addUnseenBMI(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int
-TEXT ·addUnseenBMI(SB), NOSPLIT, $0-88
-	MOVQ    out_base+0(FP), DI
-	MOVQ    hashes_base+24(FP), SI
-	MOVQ    hashes_len+32(FP), CX
-	MOVQ    seen_base+48(FP), R8
-	MOVQ    p+72(FP), AX
-	MOVQ    placement_salt(AX), R9
-	MOVL    placement_weight(AX), R10
-	MOVL    placement_signMask(AX), R11
-	MOVBLZX placement_shift(AX), R12
-	MOVQ    $const_prime1, R13
-	XORL    R15, R15
-	LEAQ    (SI)(CX*8), SI
-	NEGQ    CX
-	JZ      done
+// The ternary operation is a&b^c.
+#define PLACE(at) \
+	VMOVDQU64.Z at(SI), K1, Z0    \
+	KSHIFTRD    $8, K1, K1        \
+	VPTESTMQ    Z0, Z0, K2        \
+	VPXORQ      Z4, Z0, Z0        \
+	VPMULLQ     Z5, Z0, Z0        \
+	VPSRLVQ     Z6, Z0, Z1        \
+	VPTERNLOGQ  $0x6A, Z8, Z7, Z0 \
+	VPSLLQ      $32, Z0, Z0       \
+	VPORQ       Z1, Z0, Z0        \
+	KEEP
+
+// func placeAllAVX512(terms []document.Feature, hashes []uint64, p *placement) int
+TEXT ·placeAllAVX512(SB), NOSPLIT, $0-64
+	MOVQ         terms_base+0(FP), DI
+	MOVQ         hashes_base+24(FP), SI
+	MOVQ         hashes_len+32(FP), CX
+	MOVQ         p+48(FP), BX
+	VPBROADCASTQ placement_salt(BX), Z4
+	SPLATQ(const_prime1, Z5)
+	MOVBLZX      placement_shift(BX), AX
+	VPBROADCASTQ AX, Z6
+	VPBROADCASTD placement_signMask(BX), Z7
+	VPBROADCASTD placement_weight(BX), Z8
 
 next:
-	MOVQ  (SI)(CX*8), AX
-	XORQ  R9, AX
-	IMULQ R13, AX
-	SHRXQ R12, AX, BX       // the bucket
-	ANDL  R11, AX
-	XORL  R10, AX           // the value
-	MOVL  BX, (DI)(R15*8)
-	MOVL  AX, 4(DI)(R15*8)
-	MOVL  BX, DX
-	SHRL  $5, DX
-	MOVL  (R8)(DX*4), AX
-	BTSL  BX, AX
-	SBBQ  $-1, R15          // one more, unless the bit was set
-	MOVL  AX, (R8)(DX*4)
-	INCQ  CX
-	JNZ   next
+	MOVL    $24, AX
+	CMPQ    CX, AX
+	CMOVQLT CX, AX
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVD   DX, K1     // the hashes that are left
+	PLACE(0)
+	PLACE(64)
+	PLACE(128)
+	ADDQ    $192, SI
+	SUBQ    $24, CX
+	JGT     next
 
-done:
-	MOVQ R15, ret+80(FP)
+	SUBQ terms_base+0(FP), DI
+	SHRQ $3, DI
+	MOVQ DI, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// MARK sets a term's bit in seen, and shifts what it was into R9.
+#define MARK(at) \
+	MOVL  at(SI), BX     \
+	SHRXL R10, BX, DX    \
+	MOVL  (R8)(DX*4), AX \
+	BTSL  BX, AX         \
+	MOVL  AX, (R8)(DX*4) \
+	ADCL  R9, R9
+
+// func keepUnseenAVX512(terms []document.Feature, seen []uint32) int
+TEXT ·keepUnseenAVX512(SB), NOSPLIT, $0-56
+	MOVQ         terms_base+0(FP), SI
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         seen_base+24(FP), R8
+	MOVQ         SI, DI
+	LEAQ         (SI)(CX*8), CX
+	MOVL         $5, R10
+	VPBROADCASTQ (SI), Z0
+	VMOVDQU64    Z0, (CX)                  // repeats of the first term fill the last vector
+	MOVQ         $0x0102040810204080, AX
+	VMOVQ        AX, X1
+	VPMOVZXBQ    X1, Z1                    // each lane's bit in R9
+
+eight:
+	XORL         R9, R9
+	MARK(0)
+	MARK(8)
+	MARK(16)
+	MARK(24)
+	MARK(32)
+	MARK(40)
+	MARK(48)
+	MARK(56)
+	VMOVDQU64    (SI), Z0
+	VPBROADCASTQ R9, Z2
+	VPTESTNMQ    Z1, Z2, K2
+	KEEP
+	ADDQ         $64, SI
+	CMPQ         SI, CX
+	JB           eight
+
+	SUBQ terms_base+0(FP), DI
+	SHRQ $3, DI
+	MOVQ DI, ret+48(FP)
+	VZEROUPPER
 	RET

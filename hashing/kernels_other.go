@@ -4,16 +4,20 @@ package hashing
 
 import "github.com/sluice/sluice/document"
 
-func classify(buf []byte, blocks []block, classes *byteClasses) bool {
+func classify(buf []byte, blocks []block, classes *byteClasses) (symbols int) {
 	return classifyGo(buf, blocks, classes)
 }
 
-func findWords(blocks []block, words []span) int { return findWordsGo(blocks, words) }
-
-func hashShort(hashes []uint64, long []uint32, buf []byte, spans []span) int {
-	return hashShortGo(hashes, long, buf, spans)
+func findSpans(buf []byte, blocks []block, words, symbols []span) {
+	findSpansGo(buf, blocks, words, symbols)
 }
 
-func addUnseen(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int {
-	return addUnseenGo(out, hashes, seen, p)
+func hashSimple(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int {
+	return hashSimpleGo(hashes, hard, buf, spans, pt)
 }
+
+func placeAll(terms []document.Feature, hashes []uint64, p *placement) int {
+	return placeAllGo(terms, hashes, p)
+}
+
+func keepUnseen(terms []document.Feature, seen []uint32) int { return keepUnseenGo(terms, seen) }

@@ -13,45 +13,57 @@ func TestScanKernelsEqualTheirTwins(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		classes := featurizer(t, configs.Draw(t, "config")).words.classes
 		n := rapid.IntRange(1, 4).Draw(t, "blocks")
-		alphabet := rapid.SampledFrom([]*rapid.Generator[byte]{rapid.Byte(), rapid.ByteMax(0x7F), rapid.SampledFrom([]byte("A z@[\xff"))})
+		alphabet := rapid.SampledFrom([]*rapid.Generator[byte]{rapid.Byte(), rapid.ByteMax(0x7F), rapid.SampledFrom([]byte("A z@[\xff")), rapid.SampledFrom([]byte("a'"))})
 		buf := rapid.SliceOfN(alphabet.Draw(t, "alphabet"), n*blockBytes, n*blockBytes).Draw(t, "bytes")
-		twinBuf, blocks, twinBlocks := slices.Clone(buf), make([]block, n), make([]block, n)
-		if classify(buf, blocks, classes) != classifyGo(twinBuf, twinBlocks, classes) || !slices.Equal(buf, twinBuf) || !slices.Equal(blocks, twinBlocks) {
+		twinBuf, blocks, twinBlocks := slices.Clone(buf), make([]block, n+1), make([]block, n+1)
+		most := classify(buf, blocks[:n], classes)
+		if most != classifyGo(twinBuf, twinBlocks[:n], classes) || !slices.Equal(buf, twinBuf) || !slices.Equal(blocks, twinBlocks) {
 			t.Fatalf("classify gives %x, its twin %x", blocks, twinBlocks)
 		}
 
 		if rapid.Bool().Draw(t, "densest") {
-			blocks[0].word = 0x5555555555555555
+			blocks[0].word, blocks[0].symbol = 0x5555555555555555, blocks[0].symbol&^0x5555555555555555
 		}
 		blocks[n-1].word &^= 1 << 63
-		words, twinWords := make([]span, 32*n+spanSlack), make([]span, 32*n+spanSlack)
-		if got, want := words[:findWords(blocks, words)], twinWords[:findWordsGo(blocks, twinWords)]; !slices.Equal(got, want) {
-			t.Fatalf("findWords gives %v, its twin %v", got, want)
+		spans := func(find func([]byte, []block, []span, []span), blocks []block) []span {
+			words, symbols := make([]span, 32*n+slack), make([]span, most+slack)
+			find(buf, blocks, words, symbols)
+			return slices.Concat(words[:blocks[n].edgesBefore/2], symbols[:blocks[n].symbolsBefore])
+		}
+		twinBlocks = slices.Clone(blocks)
+		if got, want := spans(findSpans, blocks), spans(findSpansGo, twinBlocks); !slices.Equal(got, want) || !slices.Equal(blocks, twinBlocks) {
+			t.Fatalf("findSpans gives %v, its twin %v", got, want)
 		}
 	})
 }
 
 func TestHashKernelsEqualTheirTwins(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		buf := rapid.SliceOfN(rapid.Byte(), 64, 64).Draw(t, "bytes")
+		buf := rapid.SliceOfN(rapid.OneOf(rapid.Byte(), rapid.ByteMax(0x7F)), 72, 72).Draw(t, "bytes")
+		n := 8 * rapid.IntRange(0, 7).Draw(t, "eights")
 		spans := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) span {
-			start := rapid.Uint32Max(40).Draw(t, "start")
+			start := rapid.Uint32Range(2, 40).Draw(t, "start")
 			return span{Start: start, End: start + rapid.Uint32Range(1, 20).Draw(t, "size")}
-		}), 0, 40).Draw(t, "spans")
-		n := len(spans)
-		hashes, long := make([]uint64, n+1), make([]uint32, n+8)
-		twinHashes, twinLong := slices.Clone(hashes), slices.Clone(long)
-		long, twinLong = long[:hashShort(hashes, long, buf, spans)], twinLong[:hashShortGo(twinHashes, twinLong, buf, spans)]
-		if !slices.Equal(hashes, twinHashes) || !slices.Equal(long, twinLong) {
-			t.Fatalf("hashShort gives %x and %v, its twin %x and %v", hashes, long, twinHashes, twinLong)
+		}), n, n).Draw(t, "spans")
+		pt := rapid.SampledFrom([]part{wholeWord, head, tail, affix(1, false), affix(8, false)}).Draw(t, "part")
+		hashes, hard := make([]uint64, n), make([]uint32, n+slack)
+		twinHashes, twinHard := slices.Clone(hashes), slices.Clone(hard)
+		hard, twinHard = hard[:hashSimple(hashes, hard, buf, spans, &pt)], twinHard[:hashSimpleGo(twinHashes, twinHard, buf, spans, &pt)]
+		if !slices.Equal(hashes, twinHashes) || !slices.Equal(hard, twinHard) {
+			t.Fatalf("hashSimple gives %x and %v, its twin %x and %v", hashes, hard, twinHashes, twinHard)
 		}
 
+		hashes = append(hashes[:rapid.IntRange(0, n).Draw(t, "terms")], 1)
 		p := &placement{rapid.Uint64().Draw(t, "salt"), 0x3F333333, signBit, 64 - 6}
-		out, twinOut := make([]document.Feature, n), make([]document.Feature, n)
+		terms, twinTerms := make([]document.Feature, len(hashes)+slack), make([]document.Feature, len(hashes)+slack)
+		terms, twinTerms = terms[:placeAll(terms, hashes, p)], twinTerms[:placeAllGo(twinTerms, hashes, p)]
+		if !slices.Equal(terms, twinTerms) {
+			t.Fatalf("placeAll gives %v, its twin %v", terms, twinTerms)
+		}
 		var seen, twinSeen [2]uint32
-		out, twinOut = out[:addUnseen(out, hashes[:n], seen[:], p)], twinOut[:addUnseenGo(twinOut, hashes[:n], twinSeen[:], p)]
-		if !slices.Equal(out, twinOut) || seen != twinSeen {
-			t.Fatalf("addUnseen gives %v, its twin %v", out, twinOut)
+		terms, twinTerms = terms[:keepUnseen(terms, seen[:])], twinTerms[:keepUnseenGo(twinTerms, twinSeen[:])]
+		if !slices.Equal(terms, twinTerms) || seen != twinSeen {
+			t.Fatalf("keepUnseen gives %v, its twin %v", terms, twinTerms)
 		}
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/segmentio/asm/ascii"
+
 	"github.com/sluice/sluice/hashing/internal/memo"
 	"github.com/sluice/sluice/internal/numbering"
 )
@@ -24,10 +26,10 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 		return nil, nil
 	}
 	l := &lexicon{lemmas: make(map[uint64]string, len(c.Lemmas))}
-	var t scanned
+	var p page
 	folded := func(word string) string {
-		sc.fold(&t, word)
-		if view := t.view(span{End: uint32(t.size)}); view != word {
+		sc.fold(&p, word)
+		if view := p.view(p.texts[0].folded); view != word {
 			return strings.Clone(view)
 		}
 		return word
@@ -61,50 +63,53 @@ func newLexicon(c *Config, sc *scanner) (*lexicon, error) {
 	return l, nil
 }
 
-func (l *lexicon) dropStopWords(s *Scratch) {
+func (l *lexicon) dropStopWords(p *page) {
 	if l.stop == nil {
 		return
 	}
-	words, n := s.text.words, 0
-	for i, word := range words {
-		hash := s.units[i+1]
-		stop := l.stop.Find(hash) >= 0
-		words[n], s.units[n+1] = word, hash
-		n += count(!stop)
-	}
-	s.text.words, s.units = words[:n], append(s.units[:n+1], endMarker)
+	words, units := p.words, p.units
+	p.filterWords(func(to, from, end int) int {
+		for i := from; i < end; i++ {
+			hash := units[i]
+			words[to], units[to] = words[i], hash
+			to += count(l.stop.Find(hash) < 0)
+		}
+		return to
+	})
+	p.units = units[:len(p.words)]
 }
 
 // rewrite points each word that has a lemma or a stem at it, after the folded text.
-func (l *lexicon) rewrite(s *Scratch) {
+func (l *lexicon) rewrite(p *page) {
 	if len(l.lemmas) == 0 && l.stem == nil {
 		return
 	}
-	t := &s.text
 	if l.stem != nil {
-		l.stem.Prefetch(s.units)
+		l.stem.Prefetch(p.units)
 	}
-	buf := t.buf
-	for i, at := range t.words {
-		word, hash, changed := t.view(at), s.units[i+1], false
-		if len(l.lemmas) > 0 {
-			if lemma, ok := l.lemmas[hash]; ok {
-				word, hash, changed = lemma, hashString(lemma), true
+	buf := p.buf
+	for k := range len(p.texts) - 1 {
+		start := len(buf)
+		for i, to := p.wordsOf(k); i < to; i++ {
+			if word, changed := l.replace(p.view(p.words[i]), p.units[i]); changed {
+				p.words[i] = span{Start: uint32(len(buf)), End: uint32(len(buf) + len(word))}
+				buf = append(buf, word...)
 			}
 		}
-		if l.stem != nil && len(word) <= maxStemBytes {
-			word, changed = l.stem.GetHashed(word, hash), true
-		}
-		if changed {
-			t.words[i] = span{Start: uint32(len(buf)), End: uint32(len(buf) + len(word))}
-			buf = append(buf, word...)
+		p.texts[k].ascii = p.texts[k].ascii && ascii.Valid(buf[start:]) // a lemma or a stem need not be
+	}
+	p.buf = append(buf, make([]byte, padding)...)
+	p.hashWords()
+}
+
+func (l *lexicon) replace(word string, hash uint64) (_ string, changed bool) {
+	if len(l.lemmas) > 0 {
+		if lemma, ok := l.lemmas[hash]; ok {
+			word, hash, changed = lemma, hashString(lemma), true
 		}
 	}
-	end := len(buf)
-	buf = append(buf, make([]byte, padding)...)
-	for at := len(t.buf); at < end && t.ascii; at += 8 { // a lemma or a stem need not be
-		t.ascii = load(buf, uint32(at))&highBits == 0
+	if l.stem != nil && len(word) <= maxStemBytes {
+		return l.stem.GetHashed(word, hash), true
 	}
-	t.buf = buf
-	s.hashWords()
+	return word, changed
 }

@@ -37,8 +37,9 @@ func newPattern(expression string) (*pattern, error) {
 	return &p, nil
 }
 
-// find appends the non-empty matches in text, which is valid UTF-8.
-func (p *pattern) find(words []span, text []byte) []span {
+// find appends the non-empty matches in a span of buf, which is valid UTF-8.
+func (p *pattern) find(words []span, buf []byte, within span) []span {
+	text := buf[within.Start:within.End]
 	boundary := func(at int) int {
 		for at < len(text) && !utf8.RuneStart(text[at]) {
 			at++
@@ -59,7 +60,7 @@ func (p *pattern) find(words []span, text []byte) []span {
 			at = boundary(from + match[3] + 1)
 		default:
 			at = from + match[3]
-			words = append(words, span{Start: uint32(from + match[2]), End: uint32(at)})
+			words = append(words, span{Start: within.Start + uint32(from+match[2]), End: within.Start + uint32(at)})
 		}
 	}
 	return words

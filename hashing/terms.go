@@ -43,7 +43,7 @@ type Term struct {
 // A tracer is the working memory of the calls that report terms.
 type tracer struct {
 	Scratch
-	own      trace
+	tracing  trace
 	shares   shares
 	features []document.Feature
 }
@@ -51,9 +51,9 @@ type tracer struct {
 var tracers = sync.Pool{New: func() any { return new(tracer) }}
 
 func (t *tracer) follow(f *Featurizer, visit func(*Term), shares *shares) {
-	t.trace = &t.own
-	t.own.visit, t.own.shares, t.own.term, t.own.names = visit, shares, Term{FieldIndex: -1}, nil
-	t.own.placement = placement{signMask: uint32(count(f.config.Signed)) * signBit, shift: uint8(64 - f.config.Bits)}
+	t.trace = &t.tracing
+	t.tracing.visit, t.tracing.shares, t.tracing.term, t.tracing.names = visit, shares, Term{FieldIndex: -1}, nil
+	t.tracing.placement = placement{signMask: uint32(count(f.config.Signed)) * signBit, shift: uint8(64 - f.config.Bits)}
 }
 
 func (t *tracer) run(f *Featurizer, doc *document.Document, visit func(*Term), shares *shares) {
@@ -62,7 +62,7 @@ func (t *tracer) run(f *Featurizer, doc *document.Document, visit func(*Term), s
 }
 
 func (t *tracer) release() {
-	t.own.visit, t.own.term = nil, Term{}
+	t.tracing.visit, t.tracing.term = nil, Term{}
 	tracers.Put(t)
 }
 
@@ -70,11 +70,11 @@ func (t *tracer) release() {
 func (f *Featurizer) Tokens(text string) []Token {
 	t := tracers.Get().(*tracer)
 	t.follow(f, func(*Term) {}, nil)
-	f.tokenize(&t.Scratch, text)
-	folded := string(t.text.buf)
-	tokens := make([]Token, len(t.text.words))
-	for i, word := range t.text.words {
-		origin := t.own.words[i]
+	f.tokenize(&t.own, t.trace, text)
+	folded, words := string(t.own.buf), t.own.loneWords()
+	tokens := make([]Token, len(words))
+	for i, word := range words {
+		origin := t.tracing.words[i]
 		tokens[i] = Token{folded[word.Start:word.End], int(origin.Start), int(origin.End)}
 	}
 	t.release()

@@ -2,7 +2,6 @@ package hashing
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -30,7 +29,8 @@ type trace struct {
 }
 
 type recorded struct {
-	hash uint64
+	hash  uint64
+	index int // among the hashes that were added with it
 	document.Feature
 }
 
@@ -45,23 +45,23 @@ func (tr *trace) enter(field string, index int) {
 func (tr *trace) record(kind Kind, hashes []uint64, salt uint64, weight float32) {
 	p := tr.placement
 	p.salt, p.weight = salt, math.Float32bits(weight)
-	if tr.visit == nil {
-		for _, hash := range hashes {
+	tr.term.Kind = kind
+	for i, hash := range hashes {
+		switch {
+		case hash == noTerm:
+		case tr.visit == nil:
 			tr.shares.add(place(hash, salt), p.feature(hash))
+		default:
+			tr.recorded = append(tr.recorded, recorded{place(hash, salt), i, p.feature(hash)})
 		}
-		return
-	}
-	tr.term.Kind, tr.recorded = kind, slices.Grow(tr.recorded, len(hashes))
-	for _, hash := range hashes {
-		tr.recorded = append(tr.recorded, recorded{place(hash, salt), p.feature(hash)})
 	}
 }
 
 // describe gives the terms recorded since its last call their text and place, and visits them.
 func (tr *trace) describe(term func(i int) (string, span)) {
 	t := &tr.term
-	for i, r := range tr.recorded {
-		text, at := term(i)
+	for _, r := range tr.recorded {
+		text, at := term(r.index)
 		t.Text, t.Start, t.End = text, int(at.Start), int(at.End)
 		t.Hash, t.Bucket, t.Sign, t.Value = r.hash, r.Bucket, 1-2*count(r.Value < 0), r.Value
 		if tr.shares != nil {
@@ -72,70 +72,57 @@ func (tr *trace) describe(term func(i int) (string, span)) {
 	tr.recorded = tr.recorded[:0]
 }
 
-// locate notes where in text each of t's words stands.
-func (tr *trace) locate(t *scanned, sc *scanner, text string) {
+// locate notes where in text each word of its page stands.
+func (tr *trace) locate(p *page, sc *scanner, text string) {
 	if !tr.describing() {
 		return
 	}
 	tr.origins = nil
-	if !t.ascii {
+	if !p.texts[0].ascii {
 		tr.origins = sc.table.Origins(text)
 	}
-	tr.words = resize(tr.words, len(t.words))
-	for i, word := range t.words {
-		tr.words[i] = tr.origin(word)
+	tr.words = tr.words[:0]
+	for _, word := range p.loneWords() {
+		tr.words = append(tr.words, tr.origin(word))
 	}
 }
 
 func (tr *trace) origin(folded span) span {
+	start, end := folded.Start-uint32(len(lead)), folded.End-uint32(len(lead))
 	if tr.origins == nil {
-		return folded
+		return span{Start: start, End: end}
 	}
-	return span{Start: tr.origins[folded.Start].Start, End: tr.origins[folded.End-1].End}
+	return span{Start: tr.origins[start].Start, End: tr.origins[end-1].End}
 }
 
-func (tr *trace) describeWords(t *scanned) {
+// describeParts places a prefix or suffix at its whole word.
+func (tr *trace) describeParts(p *page, pt *part) {
+	if tr.describing() {
+		tr.describe(func(i int) (string, span) { return p.view(pt.of(p.buf, p.words[i+1])), tr.words[i] })
+	}
+}
+
+func (tr *trace) describeSymbols(p *page) {
+	if tr.describing() {
+		tr.describe(func(i int) (string, span) { return p.view(p.symbols[i]), tr.origin(p.symbols[i]) })
+	}
+}
+
+// describeNGrams describes n-grams that start so many markers before the first word.
+func (tr *trace) describeNGrams(p *page, n, markers int) {
 	if !tr.describing() {
 		return
 	}
-	tr.describe(func(i int) (string, span) { return t.view(t.words[i]), tr.words[i] })
-}
-
-// describeExtras places a prefix or suffix at its whole word.
-func (tr *trace) describeExtras(t *scanned, kind Kind, spans []span) {
-	if !tr.describing() {
-		return
-	}
-	word := 0
+	words := p.loneWords()
 	tr.describe(func(i int) (string, span) {
-		text := t.view(spans[i])
-		if kind == KindPunctuation {
-			return text, tr.origin(spans[i])
-		}
-		for t.words[word].Start != spans[i].Start && t.words[word].End != spans[i].End {
-			word++
-		}
-		return text, tr.words[word]
-	})
-}
-
-// describeNGrams describes all n-grams in turn, or those that start at the words in firsts.
-func (tr *trace) describeNGrams(t *scanned, n int, markers bool, firsts []uint32) {
-	if !tr.describing() {
-		return
-	}
-	tr.describe(func(i int) (string, span) {
-		from := i - count(markers)
-		if firsts != nil {
-			from = int(firsts[i])
-		}
-		first, end := max(from, 0), min(from+n, len(t.words))
+		from := i - markers
+		first, end := max(from, 0), min(from+n, len(words))
 		phrase := tr.phrase[:0]
 		if from < 0 {
 			phrase = append(phrase, " <s>"...)
 		}
-		for _, word := range t.words[first:end] {
-			phrase = append(append(phrase, ' '), t.view(word)...)
+		for _, word := range words[first:end] {
+			phrase = append(append(phrase, ' '), p.view(word)...)
 		}
 		if from+n > end {
 			phrase = append(phrase, " </s>"...)
@@ -146,7 +133,7 @@ func (tr *trace) describeNGrams(t *scanned, n int, markers bool, firsts []uint32
 }
 
 // locateCharacters notes the text and place of each unit of hashCharacters.
-func (tr *trace) locateCharacters(t *scanned, sc *scanner, text string, across bool) {
+func (tr *trace) locateCharacters(t *page, sc *scanner, text string, across bool) {
 	if !tr.describing() {
 		return
 	}
@@ -157,7 +144,7 @@ func (tr *trace) locateCharacters(t *scanned, sc *scanner, text string, across b
 		padded.WriteString(character)
 		tr.characters, tr.offsets = append(tr.characters, origin), append(tr.offsets, padded.Len())
 	}
-	for i, word := range t.words {
+	for i, word := range t.loneWords() {
 		if !across || i > 0 {
 			note(" ", span{Start: tr.words[i].Start, End: tr.words[i].Start})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/portable"
+	"github.com/sluice/sluice/internal/scratch"
 )
 
 const (
@@ -20,6 +21,7 @@ const (
 type vector struct {
 	out      []document.Feature // the caller's slice
 	base     int                // where this document's features start in out
+	merged   int                // and where the terms start that may still repeat a bucket
 	shift    uint8              // from a placed hash to its bucket
 	signMask uint32
 	tf       TF
@@ -38,7 +40,7 @@ type slot struct {
 }
 
 func (v *vector) begin(dst []document.Feature, c *Config) {
-	v.out, v.base, v.parts = dst, len(dst), v.parts[:0]
+	v.out, v.base, v.merged, v.parts = dst, len(dst), len(dst), v.parts[:0]
 	v.shift, v.tf, v.share = uint8(64-c.Bits), c.TF, c.FieldShare
 	v.signMask = uint32(count(c.Signed)) * signBit
 	v.useBitmap = c.TF == TFPresence && c.Bits <= bitmapBits
@@ -49,20 +51,33 @@ func (v *vector) begin(dst []document.Feature, c *Config) {
 }
 
 // startPart says that the terms which follow are of another field.
-func (v *vector) startPart() { v.parts = append(v.parts, len(v.out)) }
+func (v *vector) startPart() {
+	v.merge()
+	v.parts = append(v.parts, len(v.out))
+}
 
 func (v *vector) add(hashes []uint64, salt uint64, weight float32) {
+	p := placement{salt, math.Float32bits(weight), v.signMask, v.shift}
 	for len(hashes) > 0 {
-		some := hashes[:min(len(hashes), chunk)]
-		hashes = hashes[len(some):]
-		v.out = slices.Grow(v.out, len(some))
-		p := placement{salt, math.Float32bits(weight), v.signMask, v.shift}
-		if n := len(v.out); v.useBitmap {
-			v.out = v.out[:n+addUnseen(v.out[n:n+len(some)], some, v.seen, &p)]
-		} else {
-			v.addCounted(some, &p)
+		n, some := len(v.out), min(len(hashes), chunk)
+		v.out = slices.Grow(v.out, some+slack)
+		v.out = v.out[:n+placeAll(v.out[n:cap(v.out)], hashes[:some], &p)]
+		if hashes = hashes[some:]; len(v.out)-v.merged >= chunk {
+			v.merge()
 		}
 	}
+}
+
+// merge leaves each bucket once.
+func (v *vector) merge() {
+	switch terms := v.out[v.merged:]; {
+	case len(terms) == 0:
+	case v.useBitmap:
+		v.out = v.out[:v.merged+keepUnseen(terms, v.seen)]
+	default:
+		v.addUp(terms)
+	}
+	v.merged = len(v.out)
 }
 
 // A placement turns hashes into features. The assembly knows its layout.
@@ -78,41 +93,51 @@ func (p *placement) feature(hash uint64) document.Feature {
 	return document.Feature{Bucket: uint32(x >> (p.shift & 63)), Value: math.Float32frombits(p.weight ^ uint32(x)&p.signMask)}
 }
 
-// addUnseenGo writes to out the features whose buckets are not yet in seen, marks
-// them, and returns their number. out needs room for all.
-func addUnseenGo(out []document.Feature, hashes []uint64, seen []uint32, p *placement) int {
+// placeAllGo makes a feature of each hash but noTerm, and returns their number.
+// terms needs slack items to spare.
+func placeAllGo(terms []document.Feature, hashes []uint64, p *placement) int {
 	n := 0
 	for _, hash := range hashes {
-		feature := p.feature(hash)
-		out[n] = feature
-		word, bit := &seen[feature.Bucket/32], uint32(1)<<(feature.Bucket%32)
+		terms[n] = p.feature(hash)
+		n += count(hash != noTerm)
+	}
+	return n
+}
+
+// keepUnseenGo moves to the front the terms whose buckets are not yet in seen, marks
+// those, and returns their number. terms needs slack items to spare.
+func keepUnseenGo(terms []document.Feature, seen []uint32) int {
+	n := 0
+	for _, term := range terms {
+		terms[n] = term
+		word, bit := &seen[term.Bucket/32], uint32(1)<<(term.Bucket%32)
 		n += count(*word&bit == 0)
 		*word |= bit
 	}
 	return n
 }
 
-func (v *vector) addCounted(hashes []uint64, p *placement) {
+// addUp adds the unmerged terms to their buckets' features.
+func (v *vector) addUp(terms []document.Feature) {
 	n := len(v.counts)
-	most := n + len(hashes)
+	most := n + len(terms)
 	if len(v.slots) < 2*most {
 		v.reindex(most)
 	}
-	features, counts := v.out[v.base:v.base+most], slices.Grow(v.counts, len(hashes))[:most]
-	clear(features[n:])
+	features, counts := v.out[v.base:], slices.Grow(v.counts, len(terms))[:most]
 	clear(counts[n:])
 	slots, presence := v.slots, v.tf == TFPresence
-	for _, hash := range hashes {
-		feature := p.feature(hash)
-		s := findSlot(slots, feature.Bucket)
+	for j, term := range terms {
+		s := findSlot(slots, term.Bucket)
 		isNew := count(s.key == 0)
 		i := s.index + uint32(n*isNew)
-		*s = slot{feature.Bucket + 1, i}
+		*s = slot{term.Bucket + 1, i}
 		n += isNew
+		terms[j].Value = 0 // so that a new feature, which takes a term's place, starts empty
 		if presence && isNew == 0 {
 			continue
 		}
-		features[i] = document.Feature{Bucket: feature.Bucket, Value: features[i].Value + feature.Value}
+		features[i] = document.Feature{Bucket: term.Bucket, Value: features[i].Value + term.Value}
 		counts[i]++
 	}
 	v.out, v.counts = v.out[:v.base+n], counts[:n]
@@ -130,14 +155,15 @@ func findSlot(slots []slot, bucket uint32) *slot {
 
 // reindex makes room in the slots for so many features.
 func (v *vector) reindex(features int) {
-	v.slots = resize(v.slots, 4<<bits.Len(uint(features)))
+	v.slots = scratch.Resize(v.slots, 4<<bits.Len(uint(features)))
 	clear(v.slots)
-	for i, feature := range v.out[v.base:] {
+	for i, feature := range v.out[v.base:v.merged] {
 		*findSlot(v.slots, feature.Bucket) = slot{feature.Bucket + 1, uint32(i)}
 	}
 }
 
 func (v *vector) finish() []document.Feature {
+	v.merge()
 	out := v.out
 	features := out[v.base:]
 	if v.useBitmap {

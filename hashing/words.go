@@ -1,122 +1,126 @@
 package hashing
 
-import (
-	"github.com/cespare/xxhash/v2"
-)
+import "github.com/sluice/sluice/internal/scratch"
 
-// tokenize leaves text's final words in s.text, and their hashes in s.units between
-// the two markers.
-func (f *Featurizer) tokenize(s *Scratch, text string) {
-	t := &s.text
-	switch f.config.Tokenizer {
-	case TokenizerRegex:
-		f.words.fold(t, text)
-		t.words, t.symbols = f.pattern.find(t.words[:0], t.buf[:t.size]), t.symbols[:0]
-	case TokenizerSklearn:
-		f.words.scan(t, text)
-		t.dropSingleCharacters()
-	default:
-		f.words.scan(t, text)
+// tokenize leaves the texts' final words on p, with their hashes.
+func (f *Featurizer) tokenize(p *page, tr *trace, texts ...string) {
+	if f.pattern != nil {
+		f.words.match(p, f.pattern, texts)
+	} else {
+		f.words.scan(p, texts...)
 	}
-	s.hashWords()
+	if f.config.Tokenizer == TokenizerSklearn {
+		p.dropSingleCharacters()
+	}
+	p.hashWords()
 	if f.lexicon != nil {
-		f.lexicon.dropStopWords(s)
+		f.lexicon.dropStopWords(p)
 	}
-	if s.trace != nil {
-		s.trace.locate(t, &f.words, text)
-	}
+	tr.locate(p, &f.words, texts[0])
 	if f.lexicon != nil {
-		f.lexicon.rewrite(s)
+		f.lexicon.rewrite(p)
 	}
 }
 
-func (s *Scratch) hashWords() {
-	n := len(s.text.words)
-	s.units = resize(s.units, n+2)
-	s.units[0], s.units[n+1] = startMarker, endMarker
-	s.hashSpans(s.units[1:n+1], s.text.words)
-}
-
-// hashSpans sets each hash to hashString of its span. All are first hashed as if
-// short, and the long ones again, so that no branch depends on a word's length.
-func (s *Scratch) hashSpans(hashes []uint64, spans []span) {
-	s.indexes = resize(s.indexes, len(spans)+8)
-	buf := s.text.buf
-	for _, i := range s.indexes[:hashShort(hashes, s.indexes, buf, spans)] {
-		at := spans[i]
-		if size := at.End - at.Start; size <= 16 {
-			h := absorb(prime5+16, load(buf, at.Start))
-			hashes[i] = avalanche(absorb(h, load(buf, at.Start+8)&firstBytes[(size-8)&15]))
-		} else {
-			hashes[i] = xxhash.Sum64(buf[at.Start:at.End])
-		}
+func (p *page) hashWords() {
+	p.units = p.hashParts(p.units, p.words, &wholeWord)
+	for k := range len(p.texts) - 1 {
+		from, to := p.wordsOf(k)
+		p.units[from-1], p.units[to] = startMarker, endMarker
 	}
 }
 
-// hashShortGo hashes the first eight bytes of each span, lists the longer spans in
-// long, and returns their number. long needs room for eight more than all.
-func hashShortGo(hashes []uint64, long []uint32, buf []byte, spans []span) int {
-	n := 0
-	hashes = hashes[:len(spans)]
-	for i, at := range spans {
-		size := at.End - at.Start
-		hashes[i] = avalanche(absorb(prime5+8, load(buf, at.Start)&firstBytes[min(size, 8)]))
-		long[n] = uint32(i)
-		n += count(size > 8)
-	}
-	return n
-}
-
-func (f *Featurizer) addWords(s *Scratch, sp space, text string) {
+// read tokenizes the texts, and hashes all that addWords will need. With a trace
+// there must be one text.
+func (f *Featurizer) read(p *page, tr *trace, texts ...string) {
 	c := &f.config
-	f.tokenize(s, text)
-	words := s.units[1 : len(s.units)-1]
-	if c.NGrams.Min == 1 {
-		s.add(sp, KindWord, words, 1)
-		s.trace.describeWords(&s.text)
-		f.addExtras(s, sp)
-	}
-	if len(words) == 0 {
+	if c.NGrams.Max == 0 {
 		return
 	}
-	if c.Markers {
-		words = s.units
+	f.tokenize(p, tr, texts...)
+	if c.NGrams.Max > 1 {
+		p.pairs = extend(scratch.Resize(p.pairs, len(p.units)), p.units, p.units[1:])
 	}
-	s.grams = resize(s.grams, len(words))
-	grams := words
-	for n := 2; n <= min(c.NGrams.Max, len(words)); n++ {
-		grams = extend(s.grams, grams, words[n-1:])
-		if n >= c.NGrams.Min {
-			s.add(sp, KindNGram, grams, c.NGramWeight)
-			s.trace.describeNGrams(&s.text, n, c.Markers, nil)
+	if c.NGrams.Min > 1 {
+		return
+	}
+	p.symbolHashes = p.hashParts(p.symbolHashes, p.symbols, &wholeWord)
+	if c.PrefixLength > 0 {
+		p.prefixes = p.hashParts(p.prefixes, p.words, &f.prefix)
+	}
+	for k := range texts {
+		if from, to := p.wordsOf(k); from < to && to-from <= c.AffixWords {
+			p.heads, p.tails = p.hashParts(p.heads, p.words, &head), p.hashParts(p.tails, p.words, &tail)
+			break
 		}
-	}
-	if !s.text.ascii && c.UnspacedTrigrams && c.NGrams.Max == 2 && c.Tokenizer == TokenizerDefault {
-		f.addUnspacedTrigrams(s, sp)
 	}
 }
 
-// addUnspacedTrigrams knows the words of unspaced scripts by their form: one
-// character of three bytes or more. s.grams must hold the bigrams.
-func (f *Featurizer) addUnspacedTrigrams(s *Scratch, sp space) {
-	t, hashes := &s.text, s.units[1:]
-	s.indexes = resize(s.indexes, len(t.words))
-	firsts, buf, n := s.indexes, t.buf, 0
-	recent := 0 // a bit for each word, set if it is such a character
-	for i, word := range t.words {
-		lead := buf[word.Start]
-		recent = recent<<1 | count(lead >= 0xE0)&count(word.End-word.Start == 3+uint32(lead>>4&1))
-		firsts[n] = uint32(i - 2)
-		n += count(recent&7 == 7)
+// addWords adds the terms of the k-th text that was read onto p.
+func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
+	c := &f.config
+	from, to := p.wordsOf(k)
+	if c.NGrams.Min == 1 {
+		s.add(sp, KindWord, p.units[from:to], 1)
+		s.trace.describeParts(p, &wholeWord)
+		s.add(sp, KindPunctuation, p.symbolHashes[p.texts[k].symbol:p.texts[k+1].symbol], c.PunctuationWeight)
+		s.trace.describeSymbols(p)
+		if c.PrefixLength > 0 {
+			s.add(sp, KindPrefix, p.prefixes[from:to], c.PrefixWeight)
+			s.trace.describeParts(p, &f.prefix)
+		}
+		if from < to && to-from <= c.AffixWords {
+			s.add(sp, KindPrefix, p.heads[from:to], c.AffixWeight)
+			s.trace.describeParts(p, &head)
+			s.add(sp, KindSuffix, p.tails[from:to], c.AffixWeight)
+			s.trace.describeParts(p, &tail)
+		}
 	}
-	s.batch = resize(s.batch, n)
-	trigrams, bigrams := s.batch, s.grams[count(f.config.Markers):]
-	for j, i := range firsts[:n] {
-		trigrams[j] = chain(bigrams[i], hashes[i+2])
+	if from == to || c.NGrams.Max < 2 {
+		return
 	}
-	s.add(sp, KindNGram, s.batch, f.config.NGramWeight)
-	s.trace.describeNGrams(t, 3, false, firsts)
+	markers := count(c.Markers)
+	units, grams := p.units[from-markers:to+markers], p.pairs[from-markers:to+markers-1]
+	for n := 2; n <= min(c.NGrams.Max, len(units)); n++ {
+		if n > 2 {
+			s.grams = extend(scratch.Resize(s.grams, len(grams)), grams, units[n-1:])
+			grams = s.grams
+		}
+		if n >= c.NGrams.Min {
+			s.add(sp, KindNGram, grams, c.NGramWeight)
+			s.trace.describeNGrams(p, n, markers)
+		}
+	}
+	if !p.texts[k].ascii && c.UnspacedTrigrams && c.NGrams.Max == 2 && c.Tokenizer == TokenizerDefault {
+		s.grams = p.unspacedTrigrams(s.grams, from, to)
+		s.add(sp, KindNGram, s.grams, c.NGramWeight)
+		s.trace.describeNGrams(p, 3, 0)
+	}
 }
+
+// unspacedTrigrams returns, in dst's memory, the trigram or noTerm that starts at each
+// word. It knows the words of unspaced scripts by their form: one character of three
+// bytes or more.
+func (p *page) unspacedTrigrams(dst []uint64, from, to int) []uint64 {
+	if to-from < 3 {
+		return dst[:0]
+	}
+	buf := p.buf
+	unspaced := func(word span) uint64 { return uint64(count(word.End-word.Start == wideBytes[buf[word.Start]>>4])) }
+	first, second := unspaced(p.words[from]), unspaced(p.words[from+1])
+	words := p.words[from+2 : to]
+	dst = scratch.Resize(dst, len(words))[:len(words)]
+	pairs, units := p.pairs[from:][:len(words)], p.units[from+2:][:len(words)]
+	for i, word := range words {
+		third := unspaced(word)
+		dst[i] = chain(pairs[i], units[i]) & -(first & second & third)
+		first, second = second, third
+	}
+	return dst
+}
+
+// wideBytes is the length of a character of three bytes or more, by its first four bits.
+var wideBytes = [16]uint32{0xE: 3, 0xF: 4}
 
 // extend chains each unit onto the n-gram of the same index. dst may be grams.
 func extend(dst, grams, units []uint64) []uint64 {

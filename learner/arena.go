@@ -18,6 +18,9 @@ type arena struct {
 	live int64
 }
 
+// newArena has a first page, even if empty, for the address 0 of a slot without a row.
+func newArena() arena { return arena{pages: make([][]uint32, 1)} }
+
 func (a *arena) at(address uint32, words int) []uint32 {
 	start := int(address%(1<<pageShift)) * unitWords
 	return a.pages[address>>pageShift][start : start+words]
@@ -30,9 +33,7 @@ func (a *arena) take(class uint32, words int) uint32 {
 		a.free[class] = free[:len(free)-1]
 		return free[len(free)-1]
 	}
-	if len(a.pages) == 0 {
-		a.pages = append(a.pages, nil)
-	} else if a.top+words > pageWords {
+	if a.top+words > pageWords {
 		a.pages, a.top = append(a.pages, allocate[uint32](pageWords)), 0
 	}
 	last := len(a.pages) - 1

@@ -21,11 +21,11 @@ func (l *Learner) bayesLogits(s *Scratch) {
 		}
 	}
 	l.dot(s)
-	s.logits = s.logits[:len(l.labels)]
 	for k, label := range l.labels {
 		prior := portable.Log(label.mass + 1e-30)
 		s.logits[k] += float32(prior - float64(length*portable.Log(label.terms+float64(max(l.filled, 1)))))
 	}
+	s.rank(len(l.labels), 1)
 }
 
 func (l *Learner) bayesLearn(s *Scratch, right int, weight float32) {

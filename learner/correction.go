@@ -95,10 +95,11 @@ func (l *Learner) shortfalls(s *Scratch, labels []int, odds float64) {
 	case len(l.labels) > 1:
 		right, own := labels[0], s.logits[labels[0]]
 		s.logits[right] = -math.MaxFloat32
-		rival := argmax(s.logits)
+		s.rerank()
+		rival := s.best
 		// The rivals' chances add up, so the lead over the best must cover them all.
 		var share float64
-		s.chances, share = softmax(s.chances, s.logits, float32(odds/c.leadFor(odds)))
+		s.gradient, share = s.softmax(s.gradient, float32(odds/c.leadFor(odds)))
 		target := c.leadFor(odds - portable.Log(share))
 		move(right, float64(own-s.logits[rival]), target, 0.5)
 		move(rival, float64(own-s.logits[rival]), target, -0.5)

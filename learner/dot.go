@@ -1,17 +1,15 @@
 package learner
 
-import "math"
+import (
+	"math"
 
-// A scaledRow is a row's address and the value of its feature.
-type scaledRow struct {
-	address uint32
-	value   float32
-}
+	"github.com/sluice/sluice/internal/scratch"
+)
 
-// dot sets s.logits to the sample's product with each label's weights.
+// dot sets s.logits, in whole lanes, to the sample's product with each label's weights.
 func (w *weights) dot(s *Scratch) {
+	s.logits = scratch.Resize(s.logits, max(w.stride, lanes))
 	slots := w.slots
-	s.logits = resized(s.logits, max(w.stride, lanes))
 	if w.stride == 0 {
 		sum := s.sum
 		for _, e := range s.sample[s.summed:] {
@@ -22,34 +20,16 @@ func (w *weights) dot(s *Scratch) {
 		return
 	}
 
-	// Sorting the rows by layout, without a branch, lets their cache misses overlap.
-	n := len(s.sample)
-	s.rows, s.classes = resized(s.rows, 2*n), resized(s.classes, n)
-	dense, sparse, classes := s.rows[:n], s.rows[n:], s.classes
-	var denseRows, sparseRows uint32
-	for _, e := range s.sample {
-		slot := &slots[e.at]
-		row, class := scaledRow{slot.ref, e.value}, slot.class()
-		dense[denseRows], sparse[sparseRows], classes[sparseRows] = row, row, uint8(class)
-		isDense := (class + 1) / (denseClass + 1)
-		denseRows += isDense
-		sparseRows += (class+denseClass)/(denseClass+1) - isDense
+	s.rows = scratch.Resize(s.rows, len(s.sample))
+	s.dense = listRows(s.rows, s.sample, w, s.ahead)
+	sumRows(s.logits[:w.stride], &w.arena, s.rows[:s.dense], s.sample)
+	if !w.anySparse {
+		return
 	}
-	if sparseRows > 0 {
-		prefetchRows(w.arena.pages, sparse[:sparseRows])
-	}
-	sumRows(s.logits[:w.stride], w.arena.pages, dense[:denseRows])
-	for i, r := range sparse[:sparseRows] {
-		for row := w.arena.at(r.address, 2<<classes[i]); len(row) > 1 && row[0] != 0; row = row[2:] {
-			s.logits[row[0]-1] += float32(math.Float32frombits(row[1]) * r.value)
+	for _, r := range s.rows[s.dense:] {
+		e := s.sample[r.entry]
+		for row := w.row(&slots[e.at]); len(row) > 1 && row[0] != 0; row = row[2:] {
+			s.logits[row[0]-1] += float32(math.Float32frombits(row[1]) * e.value)
 		}
 	}
-}
-
-// resized returns a slice of length n whose contents do not matter.
-func resized[T any](items []T, n int) []T {
-	if n > cap(items) {
-		return make([]T, n, n+n/4)
-	}
-	return items[:n]
 }

@@ -1,10 +1,8 @@
 package learner
 
-import "github.com/sluice/sluice/internal/portable"
-
-// drift watches the error rate with a CUSUM test: it sums the evidence that
-// errors now come at a raised rate rather than the usual one. On a steady
-// stream the sum reaches h about once in e^h examples.
+// drift watches the error rate with a CUSUM test: it multiplies up the odds that
+// errors now come at a raised rate rather than the usual one. On a steady stream
+// they reach h about once in h examples.
 type drift struct {
 	seen uint64
 	// usual is the long-run error rate.
@@ -18,9 +16,9 @@ type drift struct {
 const (
 	driftWarmUp = 200
 	driftMemory = 4000
-	driftFlag   = 24
+	driftFlag   = 2.65e10
 	// driftCeiling lets the flag drop soon after errors do.
-	driftCeiling = 2 * driftFlag
+	driftCeiling = driftFlag * driftFlag
 )
 
 // raise flags drift, on its own evidence or that of a doubted label.
@@ -34,22 +32,18 @@ func (d *drift) raise(example uint64) {
 
 func (d *drift) observe(wrong bool, example uint64) {
 	d.seen++
-	if d.seen > driftWarmUp && (wrong || d.evidence > 0) {
+	if d.seen > driftWarmUp {
+		// At the raised rate, this share of the answers that were right stay so.
+		const kept = 0.85
 		usual := clamp(d.usual, 0.01, 0.99)
-		raised := usual + float64((1-usual)*0.15)
-		if wrong {
-			d.evidence = min(d.evidence+portable.Log(raised/usual), driftCeiling)
-		} else {
-			d.evidence = max(d.evidence-0.16251892949777494, 0) // ln(1/0.85)
+		ratios := [2]float64{kept, kept + (1-kept)/usual}
+		d.evidence = min(max(float64(max(d.evidence, 1)*ratios[one(wrong)]), 1), driftCeiling)
+		if d.drifting && d.evidence == 1 {
+			d.drifting = false
 		}
-		d.drifting = d.drifting && d.evidence > 0
 		if d.evidence > driftFlag {
 			d.raise(example)
 		}
 	}
-	var errors float64
-	if wrong {
-		errors = 1
-	}
-	d.usual += (errors - d.usual) / float64(min(d.seen, driftMemory))
+	d.usual += (float64(one(wrong)) - d.usual) / float64(min(d.seen, driftMemory))
 }

@@ -8,75 +8,109 @@ import (
 	"github.com/sluice/sluice/document"
 )
 
-func sumRows(sums []float32, pages [][]uint32, rows []scaledRow) {
-	if cpu.X86.HasAVX2 {
-		sumRowsAVX2(sums, pages, rows)
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
+
+func sendHome(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) uint64 {
+	if hasAVX2 {
+		return sendHomeAVX2(entries, features, slots, mask, vacant)
+	}
+	return sendHomeGo(entries, features, slots, mask, vacant)
+}
+
+func weigh(entries []entry, slots []slot, w *weighing, ahead []document.Feature) {
+	if hasAVX2 {
+		weighAVX2(entries, slots, w, ahead)
 	} else {
-		sumRowsGo(sums, pages, rows)
+		weighGo(entries, slots, w)
 	}
-}
-
-func exponentials(dst, src []float32, scale float32) float64 {
-	if cpu.X86.HasAVX2 {
-		return exponentialsAVX2(dst, src, scale)
-	}
-	return exponentialsGo(dst, src, scale)
-}
-
-func weigh(entries []entry, slots []slot, factors *factorTable, counted, refMask uint32, sums *weighed) {
-	if cpu.X86.HasAVX2 {
-		weighAVX2(entries, slots, factors, counted, refMask, sums)
-	} else {
-		weighGo(entries, slots, factors, counted, refMask, sums)
-	}
-}
-
-func adapt(entries []entry, slots []slot, a *adaptation, rates []float32) {
-	if cpu.X86.HasAVX2 {
-		adaptAVX2(entries, slots, a, rates)
-	} else {
-		adaptGo(entries, slots, a, rates)
-	}
-}
-
-func topTwo(logits []float32) (first, second float32) {
-	if cpu.X86.HasAVX2 {
-		return topTwoAVX2(logits)
-	}
-	return topTwoGo(logits)
 }
 
 func scaleValues(entries []entry, by float32) {
-	if cpu.X86.HasAVX2 {
+	if hasAVX2 {
 		scaleValuesAVX2(entries, by)
 	} else {
 		scaleValuesGo(entries, by)
 	}
 }
 
-//go:noescape
-func scaleValuesAVX2(entries []entry, by float32)
+func adapt(entries []entry, slots []slot, a *adaptation, rates []float32) {
+	if hasAVX2 {
+		adaptAVX2(entries, slots, a, rates)
+	} else {
+		adaptGo(entries, slots, a, rates)
+	}
+}
+
+func listRows(rows []sampleRow, sample []entry, w *weights, ahead []document.Feature) int {
+	if hasAVX2 {
+		return listRowsAVX2(rows, sample, w, ahead)
+	}
+	return listRowsGo(rows, sample, w.slots)
+}
+
+func sumRows(sums []float32, a *arena, rows []sampleRow, sample []entry) {
+	if hasAVX2 {
+		sumRowsAVX2(sums, rows, sample)
+	} else {
+		sumRowsGo(sums, a, rows, sample)
+	}
+}
+
+func addRows(gradient []float32, a *arena, rows []sampleRow, rates []float32) {
+	if hasAVX2 {
+		addRowsAVX2(gradient, rows, rates)
+	} else {
+		addRowsGo(gradient, a, rows, rates)
+	}
+}
+
+func rank(logits []float32, labels int, by float32) (best int, first, second float32) {
+	if hasAVX2 {
+		return rankAVX2(logits, labels, by)
+	}
+	return rankGo(logits, labels, by)
+}
+
+func exponentials(dst, src []float32, top, scale float32) float64 {
+	if hasAVX2 {
+		return exponentialsAVX2(dst, src, top, scale)
+	}
+	return exponentialsGo(dst, src, top, scale)
+}
+
+func descend(chances []float32, s *slope) float32 {
+	if hasAVX2 {
+		return descendAVX2(chances, s)
+	}
+	return descendGo(chances, s)
+}
 
 //go:noescape
-func weighAVX2(entries []entry, slots []slot, factors *factorTable, counted, refMask uint32, sums *weighed)
+func sendHomeAVX2(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) uint64
+
+//go:noescape
+func weighAVX2(entries []entry, slots []slot, w *weighing, ahead []document.Feature)
+
+//go:noescape
+func scaleValuesAVX2(entries []entry, by float32)
 
 //go:noescape
 func adaptAVX2(entries []entry, slots []slot, a *adaptation, rates []float32)
 
 //go:noescape
-func topTwoAVX2(logits []float32) (first, second float32)
+func listRowsAVX2(rows []sampleRow, sample []entry, w *weights, ahead []document.Feature) int
 
 //go:noescape
-func sumRowsAVX2(sums []float32, pages [][]uint32, rows []scaledRow)
+func sumRowsAVX2(sums []float32, rows []sampleRow, sample []entry)
 
 //go:noescape
-func exponentialsAVX2(dst, src []float32, scale float32) float64
+func addRowsAVX2(gradient []float32, rows []sampleRow, rates []float32)
 
 //go:noescape
-func prefetchSlots(slots []slot, mask uint32, features []document.Feature)
+func rankAVX2(logits []float32, labels int, by float32) (best int, first, second float32)
 
 //go:noescape
-func prefetchRows(pages [][]uint32, rows []scaledRow)
+func exponentialsAVX2(dst, src []float32, top, scale float32) float64
 
 //go:noescape
-func prefetchRowsOf(pages [][]uint32, slots []slot, mask uint32, features []document.Feature)
+func descendAVX2(chances []float32, s *slope) float32

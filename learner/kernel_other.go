@@ -4,24 +4,42 @@ package learner
 
 import "github.com/sluice/sluice/document"
 
-func sumRows(sums []float32, pages [][]uint32, rows []scaledRow) { sumRowsGo(sums, pages, rows) }
+func sendHome(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) uint64 {
+	return sendHomeGo(entries, features, slots, mask, vacant)
+}
 
-func exponentials(dst, src []float32, scale float32) float64 { return exponentialsGo(dst, src, scale) }
+func weigh(entries []entry, slots []slot, w *weighing, _ []document.Feature) {
+	weighGo(entries, slots, w)
+}
 
-func prefetchSlots([]slot, uint32, []document.Feature) {}
-
-func prefetchRows([][]uint32, []scaledRow) {}
-
-func weigh(entries []entry, slots []slot, factors *factorTable, counted, refMask uint32, sums *weighed) {
-	weighGo(entries, slots, factors, counted, refMask, sums)
+func scaleValues(entries []entry, by float32) {
+	scaleValuesGo(entries, by)
 }
 
 func adapt(entries []entry, slots []slot, a *adaptation, rates []float32) {
 	adaptGo(entries, slots, a, rates)
 }
 
-func topTwo(logits []float32) (first, second float32) { return topTwoGo(logits) }
+func listRows(rows []sampleRow, sample []entry, w *weights, _ []document.Feature) int {
+	return listRowsGo(rows, sample, w.slots)
+}
 
-func prefetchRowsOf([][]uint32, []slot, uint32, []document.Feature) {}
+func sumRows(sums []float32, a *arena, rows []sampleRow, sample []entry) {
+	sumRowsGo(sums, a, rows, sample)
+}
 
-func scaleValues(entries []entry, by float32) { scaleValuesGo(entries, by) }
+func addRows(gradient []float32, a *arena, rows []sampleRow, rates []float32) {
+	addRowsGo(gradient, a, rows, rates)
+}
+
+func rank(logits []float32, labels int, by float32) (best int, first, second float32) {
+	return rankGo(logits, labels, by)
+}
+
+func exponentials(dst, src []float32, top, scale float32) float64 {
+	return exponentialsGo(dst, src, top, scale)
+}
+
+func descend(chances []float32, s *slope) float32 {
+	return descendGo(chances, s)
+}

@@ -5,45 +5,107 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/sluice/sluice/document"
 )
 
-func TestKernelsGiveTheirTwinsBits(t *testing.T) {
+func normals(random *rand.Rand, n int) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(random.NormFloat64())
+	}
+	return values
+}
+
+func TestRowKernelsGiveTheirTwinsBits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for labels := 3; labels < 300; labels += 1 + labels/8 {
-		stride := strideFor(labels)
-		var a arena
-		var rows []scaledRow
-		for range random.IntN(40) {
-			address := a.take(denseClass, stride)
-			for k := range stride {
-				a.at(address, stride)[k] = math.Float32bits(float32(random.NormFloat64()))
+		w := weights{table: newTable(8), arena: newArena(), stride: strideFor(labels)}
+		for i := range w.slots {
+			if class := []uint32{0, 1, denseClass, denseClass}[random.IntN(4)]; class != 0 {
+				w.newRow(&w.slots[i], class)
+				for k, weight := range normals(random, w.words(class)) {
+					w.row(&w.slots[i])[k] = math.Float32bits(weight)
+				}
 			}
-			rows = append(rows, scaledRow{address, float32(random.NormFloat64())})
+			w.slots[i].key |= random.Uint32() & (inUse | bucketMask)
 		}
-		got, want := make([]float32, max(stride, lanes)), make([]float32, max(stride, lanes))
-		sumRows(got[:stride], a.pages, rows)
-		sumRowsGo(want[:stride], a.pages, rows)
-		if !slices.Equal(got, want) {
+		var sample []entry
+		for _, value := range normals(random, 1+random.IntN(40)) {
+			sample = append(sample, entry{random.Uint32N(uint32(len(w.slots))), value})
+		}
+		rows, twinRows := make([]sampleRow, len(sample)), make([]sampleRow, len(sample))
+		dense := listRows(rows, sample, &w, nil)
+		if dense != listRowsGo(twinRows, sample, w.slots) || !slices.EqualFunc(rows, twinRows, func(a, b sampleRow) bool { a.pointer = 0; return a == b }) {
+			t.Fatalf("%d labels: rows %v, want %v", labels, rows, twinRows)
+		}
+
+		got, want := make([]float32, max(w.stride, lanes)), make([]float32, w.stride)
+		sumRows(got[:w.stride], &w.arena, rows[:dense], sample)
+		sumRowsGo(want, &w.arena, rows[:dense], sample)
+		if !slices.Equal(got[:w.stride], want) {
 			t.Fatalf("%d labels: sums %v, want %v", labels, got, want)
 		}
 
-		scale := float32(math.Exp(2 * random.NormFloat64()))
-		want[0] = -math.MaxFloat32
-		logits := slices.Clone(want)
-		first, second := topTwo(logits)
-		if a, b := topTwoGo(logits); first != a || second != b {
-			t.Fatalf("%d labels: the top two are %v and %v, want %v and %v", labels, first, second, a, b)
+		gradient, rates := make([]float32, w.stride+lanes)[:w.stride], normals(random, len(sample))
+		for _, size := range normals(random, 3) {
+			gradient[random.IntN(labels)] = size
 		}
-		if exponentials(got, logits, scale) != exponentialsGo(want, logits, scale) || !slices.Equal(got, want) {
+		twin := arena{pages: [][]uint32{slices.Clone(w.arena.pages[0])}}
+		addRows(gradient, &w.arena, rows[:dense], rates)
+		addRowsGo(gradient, &twin, rows[:dense], rates)
+		if !slices.Equal(w.arena.pages[0], twin.pages[0]) {
+			t.Fatalf("%d labels: the steps differ", labels)
+		}
+	}
+}
+
+func TestSoftmaxKernelsGiveTheirTwinsBits(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for labels := 1; labels < 300; labels += 1 + labels/8 {
+		got := normals(random, wholeLanes(labels))
+		got[random.IntN(labels)] = slices.Max(got[:labels]) // a tie
+		want := slices.Clone(got)
+		best, first, second := rank(got, labels, 0.7)
+		if k, a, b := rankGo(want, labels, 0.7); best != k || first != a || second != b || !slices.Equal(got, want) {
+			t.Fatalf("%d labels: %d leads with %v to %v, want %d with %v to %v", labels, best, first, second, k, a, b)
+		}
+		scale := float32(math.Exp(2 * random.NormFloat64()))
+		sum := exponentials(got, got, first, scale)
+		if sum != exponentialsGo(want, want, first, scale) || !slices.Equal(got, want) {
 			t.Fatalf("%d labels: exponentials %v, want %v", labels, got, want)
+		}
+		s := &slope{uint32(random.IntN(labels)), 0.3, float32(1 / sum), leastGradient}
+		if descend(got, s) != descendGo(want, s) || !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) }) {
+			t.Fatalf("%d labels: gradient %v, want %v", labels, got, want)
 		}
 	}
 }
 
 func TestExp2(t *testing.T) {
-	for x := float32(0); x > -100; x -= 0.013 {
+	for x := float32(100); x > -100; x -= 0.013 {
 		if got, want := float64(exp2(x)), math.Exp2(float64(x)); math.Abs(got/want-1) > 5e-7 {
 			t.Fatalf("2^%v = %v, want %v", x, got, want)
+		}
+	}
+}
+
+func TestSendHomeGivesItsTwinsBits(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	const mask = 15
+	for n := 1; n <= homeRun; n++ {
+		slots, features := make([]slot, mask+1), make([]document.Feature, n)
+		for i := range slots {
+			slots[i].key = -random.Uint32N(2) & (inUse | random.Uint32N(denseClass)<<MaxBits | random.Uint32N(2)*(mask+1) | uint32(i))
+		}
+		for i, value := range normals(random, n) {
+			features[i] = document.Feature{Bucket: random.Uint32N(2 * (mask + 1)), Value: value}
+		}
+		for _, seen := range [][]slot{nil, slots} {
+			got, want, vacant := make([]entry, wholeLanes(n)), make([]entry, wholeLanes(n)), random.Uint32N(2)*noKey
+			if sendHome(got, features, seen, mask, vacant) != sendHomeGo(want, features, seen, mask, vacant) || !slices.Equal(got, want) {
+				t.Fatalf("%d features: entries %v, want %v, or others are elsewhere", n, got, want)
+			}
 		}
 	}
 }
@@ -61,13 +123,13 @@ func TestSlotKernelsGiveTheirTwinsBits(t *testing.T) {
 		}
 		twinSlots, twinEntries := slices.Clone(slots), slices.Clone(entries)
 
-		var got, want weighed
-		counted, refMask := random.Uint32N(2), -random.Uint32N(2)
-		weigh(entries, slots, factors, counted, refMask, &got)
-		weighGo(twinEntries, slots, factors, counted, refMask, &want)
+		got := weighing{factors: factors, count: random.Uint32N(2), refMask: -random.Uint32N(2), mask: 255}
+		want := got
+		weigh(entries, slots, &got, nil)
+		weighGo(twinEntries, twinSlots, &want)
 		scaleValues(entries, 0.3)
 		scaleValuesGo(twinEntries, 0.3)
-		if got != want || !slices.Equal(entries, twinEntries) {
+		if got != want || !slices.Equal(entries, twinEntries) || !slices.Equal(slots, twinSlots) {
 			t.Fatalf("%d entries: weighed %v, want %v", n, got, want)
 		}
 

@@ -63,21 +63,10 @@ func New(config Config, bits int, maxBytes int64) (*Learner, error) {
 		return nil, document.Errorf(document.Invalid, "bits is %d: a model's table can have at most 2^%d buckets", bits, MaxBits)
 	}
 	l := &Learner{config: config, shrink: 1, recipe: recipeFor(config, 0), factors: new(factorTable), calibration: newCalibration()}
-	l.weights = weights{table: newTable(bits), maxWords: maxBytes / 4, stride: l.strideFor(0)}
+	l.weights = weights{table: newTable(bits), arena: newArena(), maxWords: maxBytes / 4, stride: l.strideFor(0)}
 	l.factors.build(config.Weighting, 0)
 	l.rehearsal.shelves = make([]shelf, 1)
 	return l, nil
-}
-
-// Prefetch starts fetching what the next two inputs will need: the rows of the
-// next, whose slots an earlier call has fetched, and the slots of the one after.
-func (l *Learner) Prefetch(next, after []document.Feature) {
-	// More than this would push each other out of the cache.
-	const most = 2048
-	prefetchSlots(l.slots, l.mask, after[:min(len(after), most)])
-	if len(l.arena.pages) > 0 {
-		prefetchRowsOf(l.arena.pages, l.slots, l.mask, next[:min(len(next), most)])
-	}
 }
 
 // Score changes nothing but s.
@@ -94,11 +83,7 @@ func (l *Learner) logits(s *Scratch) {
 		return
 	}
 	l.dot(s)
-	s.logits = s.logits[:len(l.labels)]
-	logits, shrink := s.logits, float32(l.shrink)
-	for k := range logits {
-		logits[k] *= shrink
-	}
+	s.rank(len(l.labels), float32(l.shrink))
 }
 
 // A Lesson is what an input should teach.
@@ -191,7 +176,7 @@ func (l *Learner) watch(in *Input, s *Scratch, v *Verdict, labels []int) bool {
 	if l.config.Algorithm != Logistic || l.config.MultiLabel || len(l.labels) < 2 {
 		return false
 	}
-	if v.Best != labels[0] {
+	if len(l.rehearsal.pins.memories) > 0 && v.Best != labels[0] {
 		l.rehearsal.unpin(in, labels)
 	}
 	l.surprise.observe(v, labels[0])

@@ -75,7 +75,7 @@ func levels(bucketBits int) float32 { return float32(int32(1)<<min(31-bucketBits
 
 // unpack reuses the slices of in and lesson.
 func (m memory) unpack(in *Input, lesson *Lesson, bucketBits int) {
-	*in = Input{in.Features[:0], m.user(), in.Numbers[:0], in.Dense[:0]}
+	*in = Input{Features: in.Features[:0], User: m.user(), Numbers: in.Numbers[:0], Dense: in.Dense[:0]}
 	*lesson = Lesson{Labels: lesson.Labels[:0], Weight: math.Float32frombits(m.words[lessonWeight])}
 	for _, k := range m.labels() {
 		lesson.Labels = append(lesson.Labels, int(k))

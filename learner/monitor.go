@@ -53,10 +53,8 @@ type monitor struct {
 // record notes how a verdict compares with the truth.
 func (l *Learner) record(v *Verdict, labels []int) {
 	result := score{examples: 1}
-	if slices.Contains(labels, v.Best) {
-		result.right = 1
-	}
 	for _, k := range labels {
+		result.right |= uint64(one(k == v.Best))
 		l.labels[k].tally.filling.actual++
 	}
 	if l.config.MultiLabel {

@@ -12,7 +12,9 @@ import (
 type recipe struct {
 	rate float64
 	// margin is the lead that the right answer needs before learning eases off.
-	margin float32
+	// handicap is e^-margin.
+	margin   float32
+	handicap float64
 	// firstSquares keeps a bucket's first steps in proportion to its gradient.
 	firstSquares float32
 	biasValue    float32
@@ -29,7 +31,7 @@ func recipeFor(config Config, labels int) recipe {
 	}
 	// A softmax over more labels needs longer leads.
 	rate := 0.27 + float64(0.43*math.Log2E*portable.Log(float64(labels)))
-	return recipe{rate: rate, margin: 2, firstSquares: 0.003, biasValue: 0.1}
+	return recipe{rate: rate, margin: 2, handicap: portable.Exp(-2), firstSquares: 0.003, biasValue: 0.1}
 }
 
 // leastGradient is the smallest that is worth a step. It leaves three or four

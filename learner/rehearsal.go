@@ -11,8 +11,8 @@ type rehearsal struct {
 	// total sums the shelves' shares. unit is what one more example adds to each:
 	// it grows with every example, which fades the past at no cost.
 	total, unit share
-	// evidence is a CUSUM of how much better the recent shares predict the labels
-	// than the usual ones.
+	// evidence is a CUSUM, kept as a ratio, of how much better the recent shares
+	// predict the labels than the usual ones.
 	evidence float64
 	// owed carries fractions of a rehearsal over to the next example.
 	owed float64
@@ -30,9 +30,9 @@ const (
 	usualMemory   = 200000.0
 	recentMemory  = 32.0
 	trainedMemory = 200.0
-	// A shuffled stream reaches skewAlarm about once in e^skewAlarm examples.
-	skewAlarm   = 10
-	skewCeiling = 2 * skewAlarm
+	// A shuffled stream reaches skewAlarm about once in so many examples.
+	skewAlarm   = 22026.0
+	skewCeiling = skewAlarm * skewAlarm
 )
 
 const (
@@ -48,11 +48,10 @@ func (r *rehearsal) skewed() bool { return r.evidence > skewAlarm }
 func (r *rehearsal) observe(labels []int, known bool) {
 	s := &r.shelves[shelfFor(labels)].share
 	if r.total.usual == 0 {
-		r.unit = share{1, 1, 1}
+		r.unit, r.evidence = share{1, 1, 1}, 1
 	} else {
-		usual := (s.usual + r.unit.usual) / (r.total.usual + r.unit.usual)
-		r.evidence += portable.Log(0.5 + s.recent/(2*r.total.recent*usual))
-		r.evidence = clamp(r.evidence, 0, skewCeiling)
+		gain := float64(s.recent*(r.total.usual+r.unit.usual)) / float64(r.total.recent*(s.usual+r.unit.usual))
+		r.evidence = min(max(float64(r.evidence*float64((1+gain)/2)), 1), skewCeiling)
 	}
 	r.unit.usual = float64(r.unit.usual * (1 + 1/usualMemory))
 	r.unit.recent = float64(r.unit.recent * (1 + 1/recentMemory))
@@ -145,7 +144,6 @@ func (l *Learner) replay(from *shelf) {
 	r, s := &l.rehearsal, &l.spare
 	from.next(&l.random).unpack(&r.input, &r.lesson, l.bits())
 	r.train(&from.share)
-	l.Prefetch(nil, r.input.Features)
 	l.gather(&r.input, s, writing)
 	if r.skewed() || l.surprise.high() || len(r.input.Dense) > 0 {
 		// Its rare features know it by heart, which would leave it nothing to teach

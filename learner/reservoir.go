@@ -135,9 +135,7 @@ func (r *reservoir) pin(in *Input, lesson Lesson, bucketBits int) {
 
 // unpin lets go of the corrections that a newer example contradicts.
 func (r *reservoir) unpin(in *Input, labels []int) {
-	if len(r.pins.memories) > 0 {
-		r.pins.discard(contradicts(in, labels))
-	}
+	r.pins.discard(contradicts(in, labels))
 }
 
 func contradicts(in *Input, labels []int) func(memory) bool {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/scratch"
 )
 
 // An Input is a document as the learner sees it.
@@ -16,6 +17,10 @@ type Input struct {
 	Numbers []Number
 	// Dense is empty, or as long as the first one learned.
 	Dense []float32
+	// Ahead may hold the features of later inputs, whose memory is then fetched
+	// meanwhile: the rows of its first few, and the slots of as many from Lead on.
+	Ahead []document.Feature
+	Lead  int
 }
 
 // An entry is a weighted feature and the place of its slot.
@@ -42,13 +47,20 @@ type Scratch struct {
 	// counted is 1 if the counts already include this document.
 	counted uint32
 
-	numberBuckets  []uint32
-	rows           []scaledRow
-	classes        []uint8
-	logits         []float32
-	chances, rates []float32
-	steps          []step
-	verdict        Verdict
+	numberBuckets []uint32
+	weighing      weighing
+	ahead         []document.Feature
+	// rows has so many dense ones, and then the others.
+	rows  []sampleRow
+	dense int
+	// logits has room for whole lanes. The best is top, and lead ahead of the next.
+	logits    []float32
+	best      int
+	top, lead float32
+	// gradient is as long as that room. steps lists the same for sparse rows.
+	gradient, rates []float32
+	steps           []step
+	verdict         Verdict
 }
 
 // access says what gathering an input may change.
@@ -63,42 +75,40 @@ const (
 // gather weighs an input, by the counts from before it, and finds its slots.
 func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 	n := len(in.Features)
-	s.sample = resized(s.sample, n+lanes)
+	s.sample = scratch.Resize(s.sample, n+2*lanes)
 	s.counted = 0
-	if mode == reading {
-		l.locate(s.sample, in.Features)
-	} else {
+	if mode != reading {
 		room := n + numberFeatures*len(in.Numbers)
 		if in.User != 0 {
 			room = 2*room + 1
 		}
 		l.reserve(room)
 		s.counted = uint32(mode - writing)
-		l.claimAll(s.sample, in.Features, s.counted)
 	}
-	*(*[lanes]entry)(s.sample[n:]) = l.padding()
-	var refMask uint32
+	l.locate(s.sample, in.Features, mode != reading)
+	sums, sample, padded := &s.weighing, s.sample[:n], s.sample[:wholeLanes(n)]
+	sums.factors, sums.count, sums.refMask, sums.mask = l.factors, s.counted, 0, l.mask
 	if l.stride == 0 {
-		refMask = math.MaxUint32
+		sums.refMask = math.MaxUint32
 	}
-	var sums weighed
-	sample, padding := s.sample[:n], -n&(lanes-1)
-	weigh(s.sample[:n+padding], l.slots, l.factors, s.counted, refMask, &sums)
-	s.seen, s.familiarity = n+padding-int(total(&sums.unseen)), total(&sums.familiarity)
+	weigh(padded, l.slots, sums, in.Ahead[min(len(in.Ahead), in.Lead):])
+	if mode == counting {
+		l.slots[l.blank()].df = 0
+	}
+	s.seen, s.familiarity = len(padded)-int(total(&sums.unseen)), total(&sums.familiarity)
+	if mode != reading && s.seen < n && l.direct() {
+		l.claimDirect(sample)
+	}
+	s.ahead = in.Ahead
 	scale := l.config.Weighting.scale(total(&sums.squares), func() (sum float32) {
 		for _, e := range sample {
 			sum += abs(e.value)
 		}
 		return sum
 	})
-	scaleValues(s.sample[:n+padding], scale)
+	scaleValues(padded, scale)
 	s.features, s.summed, s.sum = n, n, float32(total(&sums.product)*scale)
 	l.gatherExtras(in, s, mode)
-}
-
-func (t *table) padding() [lanes]entry {
-	e := entry{at: t.blank()}
-	return [lanes]entry{e, e, e, e, e, e, e, e}
 }
 
 // gatherExtras puts all that is not a hashed feature after those.
@@ -115,7 +125,9 @@ func (l *Learner) gatherExtras(in *Input, s *Scratch, mode access) {
 	if len(in.Dense) > 0 {
 		l.gatherDense(in, s)
 	}
-	s.sample = append(s.sample, entry{l.bias(), l.recipe.biasValue})
+	// Blanks follow the bias, for the kernels that take whole lanes.
+	n, blank := len(s.sample), entry{at: l.blank()}
+	s.sample = append(s.sample, entry{l.bias(), l.recipe.biasValue}, blank, blank, blank, blank, blank, blank, blank)[:n+1]
 }
 
 func (l *Learner) place(bucket uint32, mode access) uint32 {

@@ -32,9 +32,9 @@ func (l *Learner) Transfer(c *codec.Codec) {
 	l.users.transfer(c)
 	l.calibration.transfer(c)
 	l.monitor.transfer(c)
-	c.Float64(&l.surprise.excess, &l.surprise.rightLead.mean, &l.surprise.wrongLead.mean)
-	c.Uint64(&l.surprise.rightLead.count, &l.surprise.wrongLead.count, &l.surprise.doubtedUntil)
-	c.Check(max(l.surprise.rightLead.count, l.surprise.wrongLead.count) <= leadMemory, "a count is out of range")
+	c.Float64(&l.surprise.excess, &l.surprise.leads[1].mean, &l.surprise.leads[0].mean)
+	c.Uint64(&l.surprise.leads[1].count, &l.surprise.leads[0].count, &l.surprise.doubtedUntil)
+	c.Check(max(l.surprise.leads[1].count, l.surprise.leads[0].count) <= leadMemory, "a count is out of range")
 	if c.Reading() && c.OK() {
 		l.stride, l.recipe = l.strideFor(len(l.labels)), recipeFor(l.config, len(l.labels))
 		l.addFixed(len(l.dense.means))
@@ -158,7 +158,7 @@ func (l *Learner) transferSlot(c *codec.Codec, s *slot) {
 	if !c.OK() || !c.Claim(4*l.words(class)) {
 		return
 	}
-	s.ref = l.arena.take(class, l.words(class))
+	l.newRow(s, class)
 	row := l.row(s)
 	c.Words(row)
 	ok, labels := true, uint32(len(l.labels))

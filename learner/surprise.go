@@ -12,8 +12,8 @@ import "math"
 type surprise struct {
 	// excess is the recent error rate less the expected one.
 	excess float64
-	// The usual leads of right and of wrong answers.
-	rightLead, wrongLead average
+	// The usual leads of wrong and of right answers.
+	leads [2]average
 	// Nothing is rehearsed until this example, because a label is doubted.
 	doubtedUntil uint64
 }
@@ -31,6 +31,8 @@ const (
 	mistakeTrust = 0.3
 	// doubtAlarm is by how many a label's sure errors must outnumber its others.
 	doubtAlarm = 20.0
+	// grown is how many examples a label has had when it is no longer young.
+	grown = 30
 )
 
 func (a *average) add(value float64) {
@@ -42,10 +44,9 @@ func (s *surprise) high() bool { return s.excess > surpriseAlarm }
 func (s *surprise) calm() bool { return s.excess < surpriseAlarm/2 }
 
 func (s *surprise) observe(v *Verdict, truth int) {
-	excess, usual := v.Probability(v.Best), &s.wrongLead
-	if v.Best == truth {
-		excess, usual = excess-1, &s.rightLead
-	}
+	// Right and wrong are hard to predict, so they select without a branch.
+	right := one(v.Best == truth)
+	excess, usual := v.Probability(v.Best)-float64(right), &s.leads[right]
 	if s.calm() {
 		usual.add(v.lead)
 	}
@@ -55,7 +56,6 @@ func (s *surprise) observe(v *Verdict, truth int) {
 // young reports whether an example's label has come too seldom, bursts aside,
 // for errors on it to say anything.
 func (l *Learner) young(labels []int) bool {
-	const grown = 30
 	return len(labels) > 0 && l.labels[labels[0]].steady <= grown
 }
 
@@ -82,13 +82,9 @@ func (l *Learner) weighDoubt(v *Verdict, truth int) bool {
 	predicted, s := &l.labels[v.Best], &l.surprise
 	d, wrong := &predicted.doubt, v.Best != truth
 	if d.errors <= 0 {
-		sure := 2*v.lead > s.rightLead.mean+s.wrongLead.mean && v.Probability(v.Best) > 0.8
-		switch {
-		case wrong && sure && !l.young([]int{truth}):
-			d.evidence++
-		case wrong || sure:
-			d.evidence = max(0, d.evidence-1)
-		}
+		sure := one(2*v.lead > s.leads[0].mean+s.leads[1].mean) & one(v.Probability(v.Best) > 0.8)
+		against := one(wrong) & sure & one(l.labels[truth].steady > grown)
+		d.evidence = max(0, d.evidence+float64(2*against-(one(wrong)|sure)))
 		if d.evidence < doubtAlarm {
 			return false
 		}
@@ -126,4 +122,12 @@ func (l *Learner) unlearn(a, b int) {
 			l.add(s, steps, difference*(3./8))
 		}
 	})
+}
+
+// one is 1 for true.
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -19,6 +19,7 @@ type slot struct {
 const (
 	inUse      = 1 << 31
 	bucketMask = 1<<MaxBits - 1
+	noKey      = 1 // is no slot's, since it is neither empty nor in use
 	slotBytes  = int(unsafe.Sizeof(slot{}))
 	firstSlots = 256
 )
@@ -66,35 +67,35 @@ func (t *table) claim(bucket uint32) uint32 {
 	return at
 }
 
-// locate sets each entry to a feature's value and the place that find gives.
-func (t *table) locate(entries []entry, features []document.Feature) {
-	entries = entries[:len(features)]
+// locate sets each entry to a feature's value and the place that find gives, and
+// fills the last lanes with blanks. Where slots must be searched for, it can claim them too.
+func (t *table) locate(entries []entry, features []document.Feature, claim bool) {
 	if t.direct() {
-		for i, mask := 0, t.mask; i < len(features); i++ {
-			entries[i] = entry{features[i].Bucket & mask, features[i].Value}
+		if len(features) > 0 {
+			sendHome(entries, features, nil, t.mask, 0)
 		}
 		return
 	}
-	slots, mask := t.slots, t.mask
-	for i, f := range features {
-		entries[i] = entry{search(slots, mask, f.Bucket), f.Value}
+	slots, vacant := t.slots, uint32(one(claim)*noKey)
+	for start := 0; start < len(features); start += homeRun {
+		run := features[start:min(start+homeRun, len(features))]
+		// Most buckets are at home, and the commonest always.
+		for m := sendHome(entries[start:], run, slots, t.mask, vacant); m != 0; m &= m - 1 {
+			i := bits.TrailingZeros64(m)
+			bucket := run[i].Bucket & (t.buckets - 1)
+			at := search(slots, t.mask, bucket)
+			if entries[start+i].at = at; claim {
+				t.used += slots[at].occupy(bucket)
+			}
+		}
 	}
 }
 
-// claimAll is locate for buckets that are about to be written. It also adds
-// documents to their counts.
-func (t *table) claimAll(entries []entry, features []document.Feature, documents uint32) {
-	entries = entries[:len(features)]
-	slots, mask, used := t.slots, t.mask, 0
-	for i, f := range features {
-		at := f.Bucket & mask
-		// In a young model most buckets are new; later, hardly any.
-		if slots[at].key&(inUse|bucketMask) != inUse|f.Bucket {
-			at = search(slots, mask, f.Bucket)
-			used += slots[at].occupy(f.Bucket)
-		}
-		slots[at].df += documents
-		entries[i] = entry{at, f.Value}
+// claimDirect claims the entries' slots in a table that needs no searching.
+func (t *table) claimDirect(entries []entry) {
+	slots, used := t.slots, 0
+	for _, e := range entries {
+		used += slots[e.at].occupy(e.at)
 	}
 	t.used += used
 }

@@ -3,6 +3,8 @@ package learner
 import (
 	"math"
 	"slices"
+
+	"github.com/sluice/sluice/internal/scratch"
 )
 
 // maxRepeats bounds the work that one heavy example can cause.
@@ -25,66 +27,81 @@ func (l *Learner) train(s *Scratch, labels []int, weight float32) {
 // update takes one step on a scored sample, and reports whether there was
 // anything to learn. It overwrites s.logits.
 func (l *Learner) update(s *Scratch, labels []int, weight float32) bool {
-	s.steps = s.steps[:0]
+	s.gradient = scratch.Resize(s.gradient, max(l.stride, lanes))
+	var squares float32
 	switch {
 	case l.config.MultiLabel:
-		l.eachLabelGradient(s, labels)
+		squares = l.eachLabelGradient(s, labels)
 	case len(l.labels) < 2:
 	case l.config.Algorithm == SVM:
-		hingeGradient(s, labels[0])
+		squares = hingeGradient(s, labels[0])
 	default:
-		l.softmaxGradient(s, labels[0])
+		squares = l.softmaxGradient(s, labels[0])
 	}
 	if l.config.Algorithm == SGD {
+		if squares == 0 {
+			clear(s.gradient)
+		}
 		l.plainStep(s, weight)
-	} else if len(s.steps) > 0 {
-		l.adaptiveStep(s, weight)
+	} else if squares > 0 {
+		l.adaptiveStep(s, squares, weight)
 	}
-	return len(s.steps) > 0
+	return squares > 0
 }
 
-// softmaxGradient lists the labels whose gradient is worth a step. The default
-// learner scores the right label down first, so that it must win by a margin.
-func (l *Learner) softmaxGradient(s *Scratch, right int) {
-	least := float32(1e-4)
+// The gradients fill s.gradient, with 0 for labels that are not worth a step, and return
+// its sum of squares. If that is 0, they may leave it unfilled.
+
+// softmaxGradient has the default learner score the right label down first, so that
+// it must win by a margin.
+func (l *Learner) softmaxGradient(s *Scratch, right int) float32 {
+	least, margin, handicap := float32(1e-4), float32(0), 1.0
 	if l.config.Algorithm == Logistic {
-		least = leastGradient
-		s.logits[right] -= l.recipe.margin
+		least, margin, handicap = leastGradient, l.recipe.margin, l.recipe.handicap
 		if l.rehearsal.skewed() {
 			l.rehearsal.addShares(s.logits)
+			s.rerank()
 		}
 	}
-	var unit float64
-	s.chances, unit = softmax(s.chances, s.logits, 1)
-	missing := float32(1 - float64(float64(s.chances[right])*unit))
+	if l.stride == 0 {
+		missing := sigmoid(s.logits[1-right] - s.logits[right] + margin)
+		if missing < least {
+			return 0
+		}
+		s.gradient[right], s.gradient[1-right] = missing, -missing
+		return float32(2 * missing * missing)
+	}
+	all := s.logits[:wholeLanes(len(s.logits))]
+	sum := exponentials(s.gradient, all, s.top, math.Log2E)
+	own := float64(s.gradient[right])
+	unit := 1 / (sum - float64(own*(1-handicap)))
+	missing := float32(1 - float64(float64(own*handicap)*unit))
 	if missing < least {
-		return
+		return 0
 	}
-	s.chances[right] = 0
-	// Which labels pass is hard to predict, so the list is made without a branch.
-	steps, n, share := resized(s.steps, len(s.chances)+1), 1, float32(unit)
-	steps[0] = step{uint32(right), missing}
-	for k, chance := range s.chances {
-		excess := float32(chance * share)
-		steps[n] = step{uint32(k), -excess}
-		n += int(math.Float32bits(least-excess) >> 31)
+	if len(all) < len(s.gradient) {
+		clear(s.gradient[len(all):])
 	}
-	s.steps = steps[:n]
+	return descend(s.gradient[:len(all)], &slope{uint32(right), missing, float32(unit), least})
 }
 
 // hingeMargin is the lead at which a linear SVM is content. Adaptive steps set
 // the scale of the weights, so it plays the part of the usual C.
 const hingeMargin = 4
 
-func hingeGradient(s *Scratch, right int) {
-	lead := s.logits[right]
+func hingeGradient(s *Scratch, right int) float32 {
+	own := s.logits[right]
 	s.logits[right] = -math.MaxFloat32
-	if rival := argmax(s.logits); lead-s.logits[rival] < hingeMargin {
-		s.steps = append(s.steps, step{uint32(right), 1}, step{uint32(rival), -1})
+	if s.rerank(); own-s.top >= hingeMargin {
+		return 0
 	}
+	clear(s.gradient)
+	s.gradient[right], s.gradient[s.best] = 1, -1
+	return 2
 }
 
-func (l *Learner) eachLabelGradient(s *Scratch, labels []int) {
+func (l *Learner) eachLabelGradient(s *Scratch, labels []int) (squares float32) {
+	clear(s.gradient)
 	for k, logit := range s.logits {
 		side := float32(-1)
 		if slices.Contains(labels, k) {
@@ -97,38 +114,55 @@ func (l *Learner) eachLabelGradient(s *Scratch, labels []int) {
 			size = 1
 		}
 		if size >= leastGradient {
-			s.steps = append(s.steps, step{uint32(k), side * size})
+			s.gradient[k] = side * size
+			squares += float32(size * size)
 		}
 	}
+	return squares
+}
+
+// listSteps lists the gradient of so many labels where it is not 0.
+func (s *Scratch) listSteps(labels int) {
+	// Which labels have one is hard to predict, so the list is made without a branch.
+	steps, n := scratch.Resize(s.steps, labels), 0
+	for k, size := range s.gradient[:labels] {
+		steps[n] = step{uint32(k), size}
+		n += int(min(math.Float32bits(size), 1))
+	}
+	s.steps = steps[:n]
 }
 
 // adaptiveStep is AdaGrad with one accumulator for each bucket, which all its
 // labels share: a rare word then takes large steps, but only a few.
-func (l *Learner) adaptiveStep(s *Scratch, weight float32) {
-	var squares float32
-	for _, st := range s.steps {
-		squares += float32(st.size * st.size)
+func (l *Learner) adaptiveStep(s *Scratch, squares, weight float32) {
+	a := adaptation{float32(squares * float32(weight*weight)), l.recipe.firstSquares, float32(l.recipe.rate/l.shrink) * weight}
+	// Hashed entries other than the features may share a slot.
+	distinct := wholeLanes(len(s.sample))
+	if s.hashed > s.features {
+		distinct = s.features &^ (lanes - 1)
 	}
-	squares = float32(squares * float32(weight*weight))
-	rate := float32(l.recipe.rate/l.shrink) * weight
-	a := adaptation{squares, l.recipe.firstSquares, rate}
-	// Only the features are sure to have a slot each.
-	whole := s.features &^ (lanes - 1)
+	var rates []float32
 	if l.stride == 0 {
-		a.rate *= pairStep(s.steps)
-		adapt(s.sample[:whole], l.slots, &a, nil)
-		adaptGo(s.sample[whole:], l.slots, &a, nil)
+		a.rate *= s.gradient[1]
+	} else {
+		s.rates = scratch.Resize(s.rates, wholeLanes(len(s.sample)))
+		rates = s.rates
+	}
+	adapt(s.sample[:distinct], l.slots, &a, rates)
+	if distinct < len(s.sample) {
+		adaptGo(s.sample[distinct:], l.slots, &a, rates[min(distinct, len(rates)):])
+	}
+	if l.stride == 0 {
 		return
 	}
-	s.rates = resized(s.rates, len(s.sample))
-	slots, steps, rates := l.slots, s.steps, s.rates
-	adapt(s.sample[:whole], slots, &a, rates)
-	adaptGo(s.sample[whole:], slots, &a, rates[whole:])
-	for i, e := range s.sample {
-		if slot := &slots[e.at]; slot.class() == denseClass {
-			addDense(l.arena.at(slot.ref, l.stride), steps, rates[i])
-		} else if e.value != 0 {
-			l.add(slot, steps, rates[i])
+	addRows(s.gradient[:l.stride], &l.arena, s.rows[:s.dense], rates)
+	if s.dense == len(s.rows) {
+		return
+	}
+	s.listSteps(len(l.labels))
+	for _, r := range s.rows[s.dense:] {
+		if e := s.sample[r.entry]; e.value != 0 {
+			l.add(&l.slots[e.at], s.steps, rates[r.entry])
 		}
 	}
 }
@@ -149,6 +183,7 @@ func (l *Learner) plainStep(s *Scratch, weight float32) {
 		// The one weight counts twice in the log-odds.
 		rate /= 2
 	}
+	s.listSteps(len(l.labels))
 	for _, e := range s.sample {
 		l.add(&l.slots[e.at], s.steps, bounded(rate*e.value))
 	}

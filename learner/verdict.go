@@ -2,7 +2,8 @@ package learner
 
 import (
 	"math"
-	"slices"
+
+	"github.com/sluice/sluice/internal/scratch"
 )
 
 // A Verdict is the learner's answer for one input. It is valid until the
@@ -36,16 +37,16 @@ func (l *Learner) judge(in *Input, s *Scratch) *Verdict {
 	case v.Evidence == 0 || len(l.labels) == 0:
 		l.baseRates(v)
 	case l.config.MultiLabel:
-		v.chances = resized(v.chances, len(l.labels))
+		v.chances = scratch.Resize(v.chances, len(l.labels))
 		for k, logit := range s.logits {
 			v.chances[k] = sigmoid(float32(l.calibration.odds(logit)))
 		}
-		v.Best = argmax(s.logits)
+		v.Best = s.best
 		v.sharpness = l.calibration.slopeAt(s.logits[v.Best]).value
 	default:
-		v.Best, v.lead = leader(s.logits)
+		v.Best, v.lead = s.best, float64(s.lead)
 		v.sharpness = l.calibration.sharpness(v.lead)
-		v.chances, v.unit = softmax(v.chances, s.logits, float32(v.sharpness))
+		v.chances, v.unit = s.softmax(v.chances, float32(v.sharpness))
 	}
 	return v
 }
@@ -69,50 +70,42 @@ func (l *Learner) baseRates(v *Verdict) {
 	}
 }
 
-// padded extends logits to whole lanes with labels that have no chance. They must
-// come from dot, which leaves room for that.
-func padded(logits []float32) []float32 {
-	all := logits[:(len(logits)+lanes-1)&^(lanes-1)]
-	for k := len(logits); k < len(all); k++ {
-		all[k] = -math.MaxFloat32
+// rank multiplies the logits that dot has left, and finds the best.
+func (s *Scratch) rank(labels int, by float32) {
+	logits := s.logits[:max(lanes, wholeLanes(labels))]
+	if s.logits = logits[:labels]; labels == 2 {
+		logits[0], logits[1] = logits[0]*by, logits[1]*by
+		difference := logits[0] - logits[1] + 0 // adding 0 turns -0 into 0
+		s.best, s.lead = int(math.Float32bits(difference)>>31), abs(difference)
+		s.top = logits[s.best]
+		return
 	}
-	return all
+	var second float32
+	s.best, s.top, second = rank(logits, labels, by)
+	if s.lead = s.top - second; labels < 2 {
+		s.lead = 0
+	}
 }
+
+// rerank follows a change to the logits.
+func (s *Scratch) rerank() { s.rank(len(s.logits), 1) }
 
 // softmax returns, in dst's memory, each label's chance under the scaled logits,
 // and what turns a chance into a probability.
-func softmax(dst, logits []float32, scale float32) (chances []float32, unit float64) {
+func (s *Scratch) softmax(dst []float32, scale float32) (chances []float32, unit float64) {
 	scale *= math.Log2E
-	if len(logits) == 2 {
-		best, lead := leader(logits)
-		dst = resized(dst, 2)
-		dst[best], dst[1-best] = 1, exp2(float32(float32(lead)*-scale))
-		return dst, 1 / (1 + float64(dst[1-best]))
+	all := s.logits[:wholeLanes(len(s.logits))]
+	dst = scratch.Resize(dst, len(all))
+	if len(s.logits) == 2 {
+		other := exp2(float32(s.lead * -scale))
+		dst[s.best], dst[1-s.best] = 1, other
+		return dst[:2], 1 / (1 + float64(other))
 	}
-	all := padded(logits)
-	dst = resized(dst, len(all))
-	return dst[:len(logits)], 1 / exponentials(dst, all, scale)
-}
-
-// leader returns the label with the largest logit, and its lead over the next.
-func leader(logits []float32) (best int, lead float64) {
-	switch len(logits) {
-	case 1:
-		return 0, 0
-	case 2:
-		difference := logits[0] - logits[1] + 0 // adding 0 turns -0 into 0
-		return int(math.Float32bits(difference) >> 31), float64(abs(difference))
-	}
-	first, second := topTwo(padded(logits))
-	return max(0, slices.Index(logits, first)), float64(first - second + 0)
+	return dst[:len(s.logits)], 1 / exponentials(dst, all, s.top, scale)
 }
 
 func sigmoid(logit float32) float32 {
-	small := exp2(float32(abs(logit) * -math.Log2E))
-	if logit < 0 {
-		return small / (1 + small)
-	}
-	return 1 / (1 + small)
+	return 1 / (1 + exp2(clamp(float32(logit*-math.Log2E), -100, 100)))
 }
 
 func argmax(values []float32) int {

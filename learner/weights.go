@@ -31,6 +31,8 @@ type weights struct {
 	// maxWords stops rows from being added or widened. Learning goes on in those
 	// that exist.
 	maxWords int64
+	// anySparse is set once a row has been sparse.
+	anySparse bool
 }
 
 // A step is what one update adds to a label's weights, for each unit of rate.
@@ -66,11 +68,14 @@ func (w *weights) row(s *slot) []uint32 { return w.arena.at(s.ref, w.words(s.cla
 
 func sparseClass(entries int) uint32 { return uint32(max(1, bits.Len(uint(entries-1)))) }
 
-// classFor picks the dense layout, which is far quicker to read, once it is at
-// most four times as large as the sparse one.
+// classFor picks the dense layout, which is far quicker, once it is at most four
+// times as large as the sparse one. Short rows are all dense while they take little
+// memory; the buckets that come first are the common ones.
 func (w *weights) classFor(entries int) uint32 {
+	const shortRow, littleWords = 128, 8 << 20
 	class := sparseClass(entries)
-	if words := w.words(class); words >= w.stride || 4*words >= w.stride && w.arena.live < w.maxWords {
+	words, live := w.words(class), w.arena.live
+	if words >= w.stride || live < w.maxWords && (4*words >= w.stride || w.stride <= shortRow && live < min(littleWords, w.maxWords/8)) {
 		return denseClass
 	}
 	return class
@@ -123,7 +128,7 @@ func (w *weights) add(s *slot, steps []step, rate float32) {
 		if len(steps) == 0 || w.arena.live >= w.maxWords {
 			return
 		}
-		w.widen(s, w.classFor(w.words(s.class())/2+1))
+		w.widen(s, w.classFor(w.words(s.class())/2+len(steps)))
 	}
 	addDense(w.arena.at(s.ref, w.stride), steps, rate)
 }
@@ -163,10 +168,15 @@ func addSparse(row []uint32, steps []step, rate float32) []step {
 	return nil
 }
 
+func (w *weights) newRow(s *slot, class uint32) {
+	s.setRow(class, w.arena.take(class, w.words(class)))
+	w.anySparse = w.anySparse || class != denseClass
+}
+
 // widen moves a full sparse row, or none, to a larger class.
 func (w *weights) widen(s *slot, class uint32) {
 	old := *s
-	s.setRow(class, w.arena.take(class, w.words(class)))
+	w.newRow(s, class)
 	if old.class() == 0 {
 		return
 	}
@@ -185,7 +195,7 @@ func (w *weights) widen(s *slot, class uint32) {
 // entries through change.
 func (w *weights) rewrite(stride int, change func([]step) []step) {
 	old := *w
-	w.arena, w.stride = arena{}, stride
+	w.arena, w.stride = newArena(), stride
 	var entries []step
 	w.eachSlot(func(s *slot) {
 		entries = change(old.appendEntries(entries[:0], s))

@@ -13,7 +13,8 @@ import (
 func TestWeightsAgreeWithAMatrix(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const buckets, most = 1 << 10, 200
-		w := weights{table: newTable(10), stride: strideFor(3), maxWords: math.MaxInt64}
+		w := weights{table: newTable(10), arena: newArena(), stride: strideFor(3), maxWords: math.MaxInt64}
+		w.arena.live = rapid.SampledFrom([]int64{0, 1 << 30}).Draw(t, "words in use")
 		matrix, labels := map[uint32]*[most]float32{}, 3
 		for range rapid.IntRange(1, 400).Draw(t, "updates") {
 			if labels < most && rapid.IntRange(0, 20).Draw(t, "grow") == 0 {

@@ -27,12 +27,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "b1c8f2ed8ab824ee"},
-		{"forty labels", 40, func(*model.Settings) {}, "542bcc3812202cd4"},
-		{"multi-label", 5, multiLabel, "0812f754b1241a3f"},
-		{"sgd", 3, algorithm(learner.SGD), "23356891ce432b3f"},
-		{"svm", 3, algorithm(learner.SVM), "7ca8e49097cd9cbb"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "f16e2e5b8d492780"},
+		{"two labels", 2, func(*model.Settings) {}, "f6deea2ccab5db21"},
+		{"forty labels", 40, func(*model.Settings) {}, "2f6f6ef545f12381"},
+		{"multi-label", 5, multiLabel, "85869086a3fbedb5"},
+		{"sgd", 3, algorithm(learner.SGD), "f903a2ebcc3a37e2"},
+		{"svm", 3, algorithm(learner.SVM), "9a839a9f66e44ea7"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "e153954fcacefc54"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

@@ -1,47 +1,40 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/learner"
 )
 
-// hashed holds the features of a run of documents, end to end.
+// hashed holds the features of a run of documents.
 type hashed struct {
-	features []document.Feature
-	ends     []int
+	hashing.Vectors
+	queued []*document.Document
+	// lead is how many features early the learner asks for memory: about a document's.
+	lead int
 }
 
-func (h *hashed) reset() { h.features, h.ends = h.features[:0], h.ends[:0] }
+var empty document.Document
 
-// endDocument says that the features appended since its last call are one document's.
-func (h *hashed) endDocument() { h.ends = append(h.ends, len(h.features)) }
-
-// expect makes room for the features of so many more documents like those so far.
-// Left to append, a large batch would allocate five times its size on the way.
-func (h *hashed) expect(documents int) {
-	if n := len(h.features); n > 0 && cap(h.features)-n < 2*n/len(h.ends) {
-		h.features = slices.Grow(h.features, min(n/len(h.ends)*documents*9/8, 8*n))
+// queue adds a document to those to hash, or if it is invalid an empty one.
+func (h *hashed) queue(doc *document.Document, err *document.Error) {
+	if err != nil {
+		doc = &empty
 	}
+	h.queued = append(h.queued, doc)
 }
 
-// of returns the i-th document's features, or none past the last.
-func (h *hashed) of(i int) []document.Feature {
-	switch {
-	case i >= len(h.ends):
-		return nil
-	case i == 0:
-		return h.features[:h.ends[0]]
-	}
-	return h.features[h.ends[i-1]:h.ends[i]]
+func (h *hashed) hash(f *hashing.Featurizer, s *hashing.Scratch) {
+	h.Reset()
+	f.AppendAll(&h.Vectors, h.queued, s)
+	h.lead = min(max(48, len(h.Features)/max(1, len(h.Ends))), 1024)
+	clear(h.queued)
+	h.queued = h.queued[:0]
 }
 
-// prefetch keeps the table's memory two documents ahead of the i-th. A turn's
-// first document has had no such start.
-func (m *Model) prefetch(h *hashed, i int, first bool) {
-	if first {
-		m.learner.Prefetch(nil, h.of(i))
-		m.learner.Prefetch(nil, h.of(i+1))
-	}
-	m.learner.Prefetch(h.of(i+1), h.of(i+2))
+// give makes the i-th document's features those of in.
+func (h *hashed) give(in *learner.Input, i int) {
+	start := h.Start(i)
+	in.Features, in.Ahead = h.Features[start:h.Ends[i]], h.Features[min(start+h.lead, len(h.Features)):]
+	in.Lead = h.lead
 }

@@ -53,21 +53,18 @@ func (m *Model) Learn(examples ...document.Example) document.Receipt {
 // until the batch has been applied.
 func (m *Model) Prepare(b *Batch, examples []document.Example) {
 	b.examples, b.featurizer, b.invalid, b.plain = examples, m.featurizer, b.invalid[:0], b.plain[:0]
-	b.reset()
 	b.forgetLabels()
-	scratch := hashers.Get().(*hashing.Scratch)
-	defer hashers.Put(scratch)
 	for i := range examples {
-		b.expect(len(examples) - i)
 		place, err := m.checkInBatch(b, &examples[i])
 		if err != nil {
 			b.invalid = append(b.invalid, document.Rejection{Index: i, Err: err})
-		} else {
-			b.features = m.featurizer.Append(b.features, &examples[i].Document, scratch)
 		}
 		b.plain = append(b.plain, place)
-		b.endDocument()
+		b.queue(&examples[i].Document, err)
 	}
+	scratch := hashers.Get().(*hashing.Scratch)
+	defer hashers.Put(scratch)
+	b.hash(m.featurizer, scratch)
 }
 
 // checkInBatch is Check, which also returns the example's entry in b.plain.
@@ -122,7 +119,7 @@ func (m *Model) Apply(b *Batch, opts ApplyOptions) document.Receipt {
 	for next := receipt.Duplicates; next < len(b.examples); {
 		next = m.applyTurn(b, next, &opts, &receipt)
 	}
-	b.examples = nil
+	b.examples, m.input = nil, learner.Input{Numbers: m.input.Numbers}
 	b.forgetLabels()
 	return receipt
 }
@@ -133,7 +130,6 @@ func (m *Model) applyTurn(b *Batch, i int, opts *ApplyOptions, receipt *document
 	m.turn.Lock()
 	defer m.turn.Unlock()
 	for work := 0; i < len(b.examples) && work < turnFeatures; i++ {
-		m.prefetch(&b.hashed, i, work == 0)
 		var prediction *document.Prediction
 		if opts.Predict {
 			prediction = &receipt.Predictions[i]
@@ -153,7 +149,7 @@ func (m *Model) applyTurn(b *Batch, i int, opts *ApplyOptions, receipt *document
 				prediction.Err = err
 			}
 		}
-		work += (perDocument + len(b.of(i))) * (1 + len(m.labels.list)/32)
+		work += (perDocument + len(b.Of(i))) * (1 + len(m.labels.list)/32)
 		if b.plain[i] < 0 {
 			work += len(b.examples[i].Vector)
 		}
@@ -175,16 +171,15 @@ func rejectionAt(list *[]document.Rejection, i int) *document.Error {
 func (m *Model) learn(b *Batch, i int, prediction *document.Prediction) *document.Error {
 	place := b.plain[i]
 	if place >= 0 && b.numbers[place] >= 0 {
-		m.input = learner.Input{Numbers: m.input.Numbers[:0]}
+		m.input.User, m.input.Numbers, m.input.Dense = 0, m.input.Numbers[:0], nil
 		m.lesson = learner.Lesson{Labels: append(m.lesson.Labels[:0], b.numbers[place]), Weight: 1}
 	} else if err := m.admit(&b.examples[i]); err != nil {
 		return err
 	} else if place >= 0 {
 		b.numbers[place] = m.lesson.Labels[0]
 	}
-	m.input.Features = b.of(i)
+	b.give(&m.input, i)
 	verdict := m.learner.Learn(&m.input, m.lesson)
-	m.input.Features, m.input.Dense = nil, nil
 	if prediction != nil {
 		m.answer(prediction, verdict, 0)
 	}

@@ -32,21 +32,23 @@ func (m *Model) ScoreBatch(dst []document.Prediction, docs []document.Document, 
 	dst = slices.Grow(dst, len(docs))
 	for len(docs) > 0 {
 		first := len(dst)
-		s.reset()
-		for i := 0; i < len(docs) && len(s.features)+perDocument*i < turnFeatures; i++ {
-			err := checkDocument(&docs[i])
-			if err == nil {
-				s.features = m.featurizer.Append(s.features, &docs[i], &s.hashing)
+		for i, work := 0, 0; i < len(docs) && work < turnFeatures; i++ {
+			doc := &docs[i]
+			err := checkDocument(doc)
+			s.queue(doc, err)
+			dst = append(dst, document.Prediction{ID: doc.ID, Err: err})
+			work += perDocument + len(doc.Text)/2 + perDocument*len(doc.Fields) + len(doc.Vector)
+			for j := range doc.Fields {
+				work += len(doc.Fields[j].Text) / 2
 			}
-			s.endDocument()
-			dst = append(dst, document.Prediction{ID: docs[i].ID, Err: err})
 		}
+		s.hash(m.featurizer, &s.hashing)
 		for i, reasons := range m.scoreTurn(dst[first:], docs, opts, s) {
 			if reasons != nil {
 				dst[first+i].Explanation = m.explain(&docs[i], reasons)
 			}
 		}
-		docs = docs[len(s.ends):]
+		docs = docs[len(s.Ends):]
 	}
 	s.input.Dense = nil
 	scorers.Put(s)
@@ -62,9 +64,8 @@ func (m *Model) scoreTurn(predictions []document.Prediction, docs []document.Doc
 	m.turn.RLock()
 	defer m.turn.RUnlock()
 	for i := range predictions {
-		m.prefetch(&s.hashed, i, i == 0)
 		p, doc := &predictions[i], &docs[i]
-		s.input.Features = s.of(i)
+		s.give(&s.input, i)
 		if p.Err == nil {
 			p.Err = m.checkInputs(doc)
 		}

@@ -1,0 +1,89 @@
+package hashing
+
+import (
+	"math"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/scratch"
+)
+
+// A part says which piece of a word to hash. The assembly knows its layout.
+type part struct {
+	// A word of no more than over bytes has no such part.
+	over uint64
+	// The part is the word's first length bytes or, if fromEnd, its last; unless the
+	// word has more than longest bytes, or those have one of the wide bits.
+	length, longest, wide uint64
+	fromEnd               bool
+}
+
+const affixLength = 3
+
+var (
+	wholeWord = part{length: 8, longest: 8}
+	head      = affix(affixLength, false)
+	tail      = affix(affixLength, true)
+)
+
+// affix is the first or the last characters of each longer word.
+func affix(characters int, fromEnd bool) part {
+	n := uint64(characters)
+	return part{over: n, length: n, longest: math.MaxUint32, wide: 0x8080808080808080, fromEnd: fromEnd}
+}
+
+// of returns the part of a word, which is empty if it has none.
+func (pt *part) of(buf []byte, word span) span {
+	if pt.over == 0 {
+		return word
+	}
+	at := word
+	if pt.fromEnd {
+		at.Start = word.End
+		for left := pt.length; left > 0 && at.Start > word.Start; {
+			at.Start--
+			left -= uint64(count(utf8.RuneStart(buf[at.Start])))
+		}
+	} else {
+		at.End = word.Start
+		for range pt.length {
+			at.End += characterBytes(buf[min(at.End, word.End)])
+		}
+	}
+	if at.End-at.Start >= word.End-word.Start {
+		return span{}
+	}
+	return at
+}
+
+// hashParts returns, in dst's memory, the hash of each span's part, or noTerm. All
+// are first hashed as if they were simple, and the others again, so that no branch
+// depends on a word's length.
+func (p *page) hashParts(dst []uint64, spans []span, pt *part) []uint64 {
+	n, buf := len(spans), p.buf
+	dst, p.hard = scratch.Resize(dst, n+slack), scratch.Resize(p.hard, n+slack)
+	spans = spans[:(n+7)&^7]
+	for i := range spans[n:] {
+		spans[n+i] = span{End: uint32(len(dummy))}
+	}
+	for _, i := range p.hard[:hashSimple(dst, p.hard, buf, spans, pt)] {
+		dst[i] = hashSpan(buf, pt.of(buf, spans[i]))
+	}
+	return dst[:n]
+}
+
+// hashSimpleGo hashes each span's part going by bytes, lists in hard the spans for
+// which that will not do, and returns their number. The spans come in eights.
+func hashSimpleGo(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int {
+	n := 0
+	hashes = hashes[:len(spans)]
+	for i, at := range spans {
+		size := uint64(at.End - at.Start)
+		if pt.fromEnd {
+			at.Start = at.End - uint32(pt.length)
+		}
+		bytes, has := load(buf, at.Start)&firstBytes[min(size, pt.length)&15], count(size > pt.over)
+		hashes[i], hard[n] = hash8(bytes)&-uint64(has), uint32(i)
+		n += has & (count(size > pt.longest) | count(bytes&pt.wide != 0))
+	}
+	return n
+}
