@@ -56,19 +56,20 @@ func fraction(x float32) uint32 {
 	return uint32(int32(float32(math.Float32frombits(math.Float32bits(x)&^(1<<31))*1e8) + 0.5))
 }
 
-// putFraction writes x, given its digits, without their trailing zeros.
+// putFraction writes x, given its digits, and returns the length.
 func putFraction(out *room, x float32, digits uint64) int {
 	sign := math.Float32bits(x) >> 31
 	out[0] = '-'
 	binary.LittleEndian.PutUint16(out[sign:], '0'|'.'<<8)
 	binary.LittleEndian.PutUint64(out[sign+2:], digits)
-	return int(sign) + (bits.Len64(digits^zeros|1)+23)>>3
+	return int(sign) + 10
 }
 
 // putValue writes x to at least six significant digits, and returns its length.
 func putValue(out *room, x float32, table *[10000]uint32) int {
 	if isFraction(x) {
-		return putFraction(out, x, eightDigits(fraction(x), table))
+		digits := eightDigits(fraction(x), table)
+		return putFraction(out, x, digits) - bits.LeadingZeros64(digits^zeros)/8 // less its trailing zeros
 	}
 	if size := math.Abs(float64(x)); size < 1e8 && size == float64(uint32(size)) {
 		sign := int(math.Float32bits(x) >> 31)
@@ -96,10 +97,13 @@ func appendPairs(dst []byte, sparse []document.Feature, dense []float32, buckets
 		pair[colon] = ':'
 		value := (*room)(pair[colon+1:])
 		if n += colon + 1; isFraction(f.Value) {
-			n += putFraction(value, f.Value, eightDigits(fraction(f.Value), table))
-		} else {
-			n += putValue(value, f.Value, table)
+			// Only a round one is worth the time to trim its zeros.
+			if digits := eightDigits(fraction(f.Value), table); digits>>32 != zeros>>32 {
+				n += putFraction(value, f.Value, digits)
+				continue
+			}
 		}
+		n += putValue(value, f.Value, table)
 	}
 	return dst[:n]
 }
