@@ -66,10 +66,10 @@ func Of(m *model.Model) *Pipeline {
 func (p *Pipeline) Buckets() int { return 1 << p.Settings.Hashing.Bits }
 
 type scratch struct {
-	hashing  hashing.Scratch
-	features []document.Feature
-	sorter   sorter
-	ends     []int // of each document's features
+	hashing hashing.Scratch
+	docs    []*document.Document
+	vectors hashing.Vectors
+	sorter  sorter
 	// counter is the last that it used. A pool gives each core its own scratch
 	// back, so the counter's table stays in that core's cache.
 	counter int
@@ -83,7 +83,7 @@ func (p *Pipeline) Count(doc *document.Document) {
 		return
 	}
 	s := scratches.Get().(*scratch)
-	s.features = p.Featurizer.Append(s.features[:0], doc, &s.hashing)
+	s.vectors.Features = p.Featurizer.Append(s.vectors.Features[:0], doc, &s.hashing)
 	c := &p.counters[s.counter%len(p.counters)]
 	if !c.TryLock() {
 		s.counter++
@@ -91,7 +91,7 @@ func (p *Pipeline) Count(doc *document.Document) {
 		c.Lock()
 	}
 	c.documents++
-	c.df.countEach(s.features)
+	c.df.countEach(s.vectors.Features)
 	c.Unlock()
 	scratches.Put(s)
 }
@@ -124,24 +124,26 @@ func (p *Pipeline) Vector(doc *document.Document) (vector []document.Feature) {
 func (p *Pipeline) EachVector(examples []document.Example, visit func(*document.Example, []document.Feature)) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.features, s.ends = s.features[:0], s.ends[:0]
+	s.vectors.Reset()
 	for i := range examples {
-		if p.Model != nil {
-			s.features = append(s.features, p.Model.Vectorize(&examples[i].Document)...)
+		if doc := &examples[i].Document; p.Model == nil {
+			s.docs = append(s.docs, doc)
 		} else {
-			s.features = p.Featurizer.Append(s.features, &examples[i].Document, &s.hashing)
+			s.vectors.Features = append(s.vectors.Features, p.Model.Vectorize(doc)...)
+			s.vectors.Ends = append(s.vectors.Ends, len(s.vectors.Features))
 		}
-		s.ends = append(s.ends, len(s.features))
 	}
+	p.Featurizer.AppendAll(&s.vectors, s.docs, &s.hashing)
+	clear(s.docs)
+	s.docs = s.docs[:0]
 	zeros := false
 	if p.counters != nil {
 		p.fitted.Do(p.fit)
-		zeros = weigh(s.features, &p.factors) // of all at once, so that the cache misses overlap
+		zeros = weigh(s.vectors.Features, &p.factors) // of all at once, so that the cache misses overlap
 	}
-	start := 0
-	for i, end := range s.ends {
-		features := s.features[start:end]
-		if start = end; zeros {
+	for i := range examples {
+		features := s.vectors.Of(i)
+		if zeros {
 			features = slices.DeleteFunc(features, func(f document.Feature) bool { return f.Value == 0 })
 		}
 		if p.Model == nil {
