@@ -128,7 +128,7 @@ func (c *neighborsCommand) run(cmd *cobra.Command, paths []string) error {
 func (c *neighborsCommand) index(rows *dataset.Spooled, embed embedder) (*corpus.Index, error) {
 	var labels corpus.Labels
 	var points []corpus.Point
-	err := inSlabs(rows, func(examples []document.Example, some *[]neighborRow) error {
+	err := inSlabs(rows, c.slabText(), func(examples []document.Example, some *[]neighborRow) error {
 		if err := embed(examples); err != nil {
 			return err
 		}

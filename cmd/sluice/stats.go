@@ -49,7 +49,7 @@ func (c *statsCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	census := corpus.NewCensus(c.pipeline)
-	err = inSlabs(rows, func(examples []document.Example, sheet *corpus.Sheet) error {
+	err = inSlabs(rows, c.slabText(), func(examples []document.Example, sheet *corpus.Sheet) error {
 		census.Survey(sheet, examples)
 		return nil
 	}, func(sheet *corpus.Sheet) error {

@@ -76,7 +76,7 @@ func (c *vectorizeCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	write := func(w io.Writer) error {
-		return inSlabs(rows, func(examples []document.Example, out *[]byte) error {
+		return inSlabs(rows, c.slabText(), func(examples []document.Example, out *[]byte) error {
 			if err := embed(examples); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -114,12 +115,18 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 	return rows, nil
 }
 
-// slabText keeps what is made of a slab, which can be 30 times its text, within a core's cache.
-const slabText = 24 << 10
+// slabText keeps what is made of a slab, which can be 30 times its text, within a core's
+// cache. An encoder gets whole batches, since it groups texts by their length.
+func (t *textTool) slabText() int {
+	if t.pipeline.Settings.Embedding.Source != "" {
+		return math.MaxInt
+	}
+	return 12 << 10
+}
 
 // inSlabs has work make a result of a few rows at a time, on every core, and emit take
 // the results in order. A result may refer to its rows, and is used again after emit.
-func inSlabs[Result any](rows *dataset.Spooled, work func([]document.Example, *Result) error, emit func(*Result) error) error {
+func inSlabs[Result any](rows *dataset.Spooled, slabText int, work func([]document.Example, *Result) error, emit func(*Result) error) error {
 	type slab struct {
 		examples []document.Example
 		ends     *dataset.Batch // if these are its last rows
