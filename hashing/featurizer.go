@@ -72,6 +72,7 @@ const (
 // It allocates only to grow dst and s, or to remember a character or stem that is new.
 func (f *Featurizer) Append(dst []document.Feature, doc *document.Document, s *Scratch) []document.Feature {
 	s.trim(doc)
+	s.vector.configure(&f.config)
 	f.read(&s.own, s.trace, doc.Text)
 	return f.appendRead(dst, doc, s, 0)
 }
@@ -99,6 +100,7 @@ func (v *Vectors) Of(i int) []document.Feature { return v.Features[v.Start(i):v.
 
 // AppendAll adds to v what Append gives for each document. On short texts it is much quicker.
 func (f *Featurizer) AppendAll(v *Vectors, docs []*document.Document, s *Scratch) {
+	s.vector.configure(&f.config)
 	for len(docs) > 0 {
 		s.trim(docs[0])
 		texts, size := s.texts[:0], 0
@@ -124,13 +126,13 @@ func (f *Featurizer) AppendAll(v *Vectors, docs []*document.Document, s *Scratch
 
 func (s *Scratch) trim(next *document.Document) {
 	if cap(s.own.buf)+cap(s.aside.buf) > largeText && textBytes(next) < largeText/16 {
-		s.buffers, s.vector.slots, s.vector.counts = buffers{}, nil, nil
+		s.buffers, s.vector.slots, s.vector.counts, s.vector.runs = buffers{}, nil, nil, nil
 	}
 }
 
 // appendRead is Append for a document whose text is the k-th on s.own.
 func (f *Featurizer) appendRead(dst []document.Feature, doc *document.Document, s *Scratch, k int) []document.Feature {
-	s.vector.begin(dst, &f.config)
+	s.vector.begin(dst)
 	f.addText(s, 0, doc.Text, &s.own, k)
 	if len(doc.Fields) > 0 {
 		f.addFields(s, doc)
@@ -153,6 +155,7 @@ func (f *Featurizer) addText(s *Scratch, sp space, text string, p *page, k int) 
 	}
 	if f.config.NGrams.Max > 0 {
 		f.addWords(s, sp, p, k)
+		s.vector.place()
 	}
 	if f.config.CharNGrams.Max > 0 {
 		f.addCharacters(s, sp, text)
@@ -161,11 +164,17 @@ func (f *Featurizer) addText(s *Scratch, sp space, text string, p *page, k int) 
 
 // add puts terms of one kind and weight into the vector.
 func (s *Scratch) add(sp space, kind Kind, hashes []uint64, weight float32) {
-	if weight == 0 || len(hashes) == 0 {
+	s.queue(sp, kind, hashes, weight)
+	s.vector.place()
+}
+
+// queue is add for hashes that stay as they are until the vector places them.
+func (s *Scratch) queue(sp space, kind Kind, hashes []uint64, weight float32) {
+	if weight == 0 {
 		return
 	}
-	s.vector.add(hashes, sp.salt(kind), weight)
-	if s.trace != nil {
-		s.trace.record(kind, hashes, sp.salt(kind), weight)
+	r := run{hashes, sp.salt(kind), weight}
+	if s.vector.queue(r); s.trace != nil {
+		s.trace.record(kind, r)
 	}
 }

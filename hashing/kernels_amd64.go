@@ -35,11 +35,11 @@ func hashSimple(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *pa
 	return hashSimpleGo(hashes, hard, buf, spans, pt)
 }
 
-func placeAll(terms []document.Feature, hashes []uint64, p *placement) int {
+func placeAll(terms []document.Feature, runs []run, p placement) int {
 	if hasAVX512 {
-		return placeAllAVX512(terms, hashes, p)
+		return placeAllAVX512(terms, runs, p)
 	}
-	return placeAllGo(terms, hashes, p)
+	return placeAllGo(terms, runs, p)
 }
 
 func keepUnseen(terms []document.Feature, seen []uint32) int {
@@ -59,7 +59,7 @@ func findSpansAVX512(buf []byte, blocks []block, words, symbols []span)
 func hashSimpleAVX512(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int
 
 //go:noescape
-func placeAllAVX512(terms []document.Feature, hashes []uint64, p *placement) int
+func placeAllAVX512(terms []document.Feature, runs []run, p placement) int
 
 //go:noescape
 func keepUnseenAVX512(terms []document.Feature, seen []uint32) int

@@ -290,25 +290,28 @@ test:
 	VPORQ       Z1, Z0, Z0        \
 	KEEP
 
-// func placeAllAVX512(terms []document.Feature, hashes []uint64, p *placement) int
+// func placeAllAVX512(terms []document.Feature, runs []run, p placement) int
 TEXT ·placeAllAVX512(SB), NOSPLIT, $0-64
 	MOVQ         terms_base+0(FP), DI
-	MOVQ         hashes_base+24(FP), SI
-	MOVQ         hashes_len+32(FP), CX
-	MOVQ         p+48(FP), BX
-	VPBROADCASTQ placement_salt(BX), Z4
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         runs_len+32(FP), R8
 	SPLATQ(const_prime1, Z5)
-	MOVBLZX      placement_shift(BX), AX
+	MOVL         p_shift+52(FP), AX
 	VPBROADCASTQ AX, Z6
-	VPBROADCASTD placement_signMask(BX), Z7
-	VPBROADCASTD placement_weight(BX), Z8
+	VBROADCASTSS p_signMask+48(FP), Z7
+	MOVL         $-1, R9
+
+run:
+	MOVQ         run_hashes(BX), SI
+	MOVQ         (run_hashes+8)(BX), CX
+	VPBROADCASTQ run_salt(BX), Z4
+	VBROADCASTSS run_weight(BX), Z8
 
 next:
 	MOVL    $24, AX
 	CMPQ    CX, AX
 	CMOVQLT CX, AX
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
+	BZHIL   AX, R9, DX
 	KMOVD   DX, K1     // the hashes that are left
 	PLACE(0)
 	PLACE(64)
@@ -316,6 +319,10 @@ next:
 	ADDQ    $192, SI
 	SUBQ    $24, CX
 	JGT     next
+
+	ADDQ $run__size, BX
+	DECQ R8
+	JNZ  run
 
 	SUBQ terms_base+0(FP), DI
 	SHRQ $3, DI

@@ -16,8 +16,8 @@ func hashSimple(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *pa
 	return hashSimpleGo(hashes, hard, buf, spans, pt)
 }
 
-func placeAll(terms []document.Feature, hashes []uint64, p *placement) int {
-	return placeAllGo(terms, hashes, p)
+func placeAll(terms []document.Feature, runs []run, p placement) int {
+	return placeAllGo(terms, runs, p)
 }
 
 func keepUnseen(terms []document.Feature, seen []uint32) int { return keepUnseenGo(terms, seen) }

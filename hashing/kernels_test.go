@@ -54,9 +54,10 @@ func TestHashKernelsEqualTheirTwins(t *testing.T) {
 		}
 
 		hashes = append(hashes[:rapid.IntRange(0, n).Draw(t, "terms")], 1)
-		p := &placement{rapid.Uint64().Draw(t, "salt"), 0x3F333333, signBit, 64 - 6}
+		p, cut := placement{signBit, 64 - 6}, rapid.IntRange(0, len(hashes)).Draw(t, "cut")
+		runs := []run{{hashes[:cut], rapid.Uint64().Draw(t, "salt"), 0.7}, {hashes[cut:], 5, 1}}
 		terms, twinTerms := make([]document.Feature, len(hashes)+slack), make([]document.Feature, len(hashes)+slack)
-		terms, twinTerms = terms[:placeAll(terms, hashes, p)], twinTerms[:placeAllGo(twinTerms, hashes, p)]
+		terms, twinTerms = terms[:placeAll(terms, runs, p)], twinTerms[:placeAllGo(twinTerms, runs, p)]
 		if !slices.Equal(terms, twinTerms) {
 			t.Fatalf("placeAll gives %v, its twin %v", terms, twinTerms)
 		}

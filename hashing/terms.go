@@ -53,7 +53,7 @@ var tracers = sync.Pool{New: func() any { return new(tracer) }}
 func (t *tracer) follow(f *Featurizer, visit func(*Term), shares *shares) {
 	t.trace = &t.tracing
 	t.tracing.visit, t.tracing.shares, t.tracing.term, t.tracing.names = visit, shares, Term{FieldIndex: -1}, nil
-	t.tracing.placement = placement{signMask: uint32(count(f.config.Signed)) * signBit, shift: uint8(64 - f.config.Bits)}
+	t.tracing.placement = placementOf(&f.config)
 }
 
 func (t *tracer) run(f *Featurizer, doc *document.Document, visit func(*Term), shares *shares) {

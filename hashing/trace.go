@@ -42,17 +42,15 @@ func (tr *trace) enter(field string, index int) {
 	}
 }
 
-func (tr *trace) record(kind Kind, hashes []uint64, salt uint64, weight float32) {
-	p := tr.placement
-	p.salt, p.weight = salt, math.Float32bits(weight)
+func (tr *trace) record(kind Kind, r run) {
 	tr.term.Kind = kind
-	for i, hash := range hashes {
-		switch {
+	for i, hash := range r.hashes {
+		switch placed := place(hash, r.salt); {
 		case hash == noTerm:
 		case tr.visit == nil:
-			tr.shares.add(place(hash, salt), p.feature(hash))
+			tr.shares.add(placed, tr.placement.feature(placed, r.weight))
 		default:
-			tr.recorded = append(tr.recorded, recorded{place(hash, salt), i, p.feature(hash)})
+			tr.recorded = append(tr.recorded, recorded{placed, i, tr.placement.feature(placed, r.weight)})
 		}
 	}
 }

@@ -19,14 +19,15 @@ const (
 
 // A vector gathers one document's terms into buckets, in order of first appearance.
 type vector struct {
-	out      []document.Feature // the caller's slice
-	base     int                // where this document's features start in out
-	merged   int                // and where the terms start that may still repeat a bucket
-	shift    uint8              // from a placed hash to its bucket
-	signMask uint32
-	tf       TF
-	share    float32
-	parts    []int // where in out each field's features start
+	out    []document.Feature // the caller's slice
+	base   int                // where this document's features start in out
+	merged int                // and where the terms start that may still repeat a bucket
+	placement
+	runs   []run // that wait to be placed
+	queued int   // the hashes in them
+	tf     TF
+	share  float32
+	parts  []int // where in out each field's features start
 
 	useBitmap bool
 	seen      []uint32 // a bit for each bucket; all clear between documents
@@ -39,14 +40,16 @@ type slot struct {
 	index uint32
 }
 
-func (v *vector) begin(dst []document.Feature, c *Config) {
-	v.out, v.base, v.merged, v.parts = dst, len(dst), len(dst), v.parts[:0]
-	v.shift, v.tf, v.share = uint8(64-c.Bits), c.TF, c.FieldShare
-	v.signMask = uint32(count(c.Signed)) * signBit
+func (v *vector) configure(c *Config) {
+	v.placement, v.tf, v.share = placementOf(c), c.TF, c.FieldShare
 	v.useBitmap = c.TF == TFPresence && c.Bits <= bitmapBits
-	if words := 1<<c.Bits/32 + 1; v.useBitmap && len(v.seen) < words {
+	if words := max(1<<c.Bits/32, 1); v.useBitmap && len(v.seen) < words {
 		v.seen = make([]uint32, words)
 	}
+}
+
+func (v *vector) begin(dst []document.Feature) {
+	v.out, v.base, v.merged, v.parts = dst, len(dst), len(dst), v.parts[:0]
 	v.slots, v.counts = v.slots[:0], v.counts[:0]
 }
 
@@ -56,15 +59,29 @@ func (v *vector) startPart() {
 	v.parts = append(v.parts, len(v.out))
 }
 
-func (v *vector) add(hashes []uint64, salt uint64, weight float32) {
-	p := placement{salt, math.Float32bits(weight), v.signMask, v.shift}
-	for len(hashes) > 0 {
-		n, some := len(v.out), min(len(hashes), chunk)
-		v.out = slices.Grow(v.out, some+slack)
-		v.out = v.out[:n+placeAll(v.out[n:cap(v.out)], hashes[:some], &p)]
-		if hashes = hashes[some:]; len(v.out)-v.merged >= chunk {
-			v.merge()
-		}
+// queue takes terms whose hashes must stay as they are until the next call of place.
+func (v *vector) queue(r run) {
+	for v.queued+len(r.hashes) > chunk {
+		room := chunk - v.queued
+		v.runs, v.queued = append(v.runs, run{r.hashes[:room], r.salt, r.weight}), chunk
+		v.place()
+		r.hashes = r.hashes[room:]
+	}
+	v.runs, v.queued = append(v.runs, r), v.queued+len(r.hashes)
+}
+
+// place turns the queued hashes into terms. On a short text, one call for all of
+// them costs much less than one for each kind.
+func (v *vector) place() {
+	if len(v.runs) == 0 {
+		return
+	}
+	n := len(v.out)
+	v.out = slices.Grow(v.out, v.queued+slack)
+	v.out = v.out[:n+placeAll(v.out[n:cap(v.out)], v.runs, v.placement)]
+	v.runs, v.queued = v.runs[:0], 0
+	if len(v.out)-v.merged >= chunk {
+		v.merge()
 	}
 }
 
@@ -80,26 +97,36 @@ func (v *vector) merge() {
 	v.merged = len(v.out)
 }
 
-// A placement turns hashes into features. The assembly knows its layout.
+// A run is the hashes of terms of one kind and weight.
+type run struct {
+	hashes []uint64
+	salt   uint64
+	weight float32
+}
+
+// A placement turns hashes into features.
 type placement struct {
-	salt     uint64
-	weight   uint32 // a float32's bits
 	signMask uint32
-	shift    uint8
+	shift    uint32 // from a placed hash to its bucket
 }
 
-func (p *placement) feature(hash uint64) document.Feature {
-	x := place(hash, p.salt)
-	return document.Feature{Bucket: uint32(x >> (p.shift & 63)), Value: math.Float32frombits(p.weight ^ uint32(x)&p.signMask)}
+func placementOf(c *Config) placement {
+	return placement{uint32(count(c.Signed)) * signBit, uint32(64 - c.Bits)}
 }
 
-// placeAllGo makes a feature of each hash but noTerm, and returns their number.
-// terms needs slack items to spare.
-func placeAllGo(terms []document.Feature, hashes []uint64, p *placement) int {
+func (p placement) feature(placed uint64, weight float32) document.Feature {
+	return document.Feature{Bucket: uint32(placed >> (p.shift & 63)), Value: math.Float32frombits(math.Float32bits(weight) ^ uint32(placed)&p.signMask)}
+}
+
+// placeAllGo makes a feature of each hash but noTerm, and returns their number. There
+// is at least one run, and terms needs slack items to spare.
+func placeAllGo(terms []document.Feature, runs []run, p placement) int {
 	n := 0
-	for _, hash := range hashes {
-		terms[n] = p.feature(hash)
-		n += count(hash != noTerm)
+	for _, r := range runs {
+		for _, hash := range r.hashes {
+			terms[n] = p.feature(place(hash, r.salt), r.weight)
+			n += count(hash != noTerm)
+		}
 	}
 	return n
 }
@@ -167,10 +194,7 @@ func (v *vector) finish() []document.Feature {
 	out := v.out
 	features := out[v.base:]
 	if v.useBitmap {
-		seen := v.seen
-		for _, feature := range features {
-			seen[feature.Bucket/32] = 0
-		}
+		forget(v.seen, features)
 	}
 	if v.tf == TFSublinear {
 		for i, n := range v.counts {
@@ -187,6 +211,22 @@ func (v *vector) finish() []document.Feature {
 	}
 	v.out = nil
 	return out
+}
+
+// forget clears the words of seen, whose length is a power of two, that features have marked.
+func forget(seen []uint32, features []document.Feature) {
+	mask := uint(len(seen) - 1)
+	_ = seen[mask]
+	for len(features) > 4 {
+		a, b, c, d := features[0].Bucket, features[1].Bucket, features[2].Bucket, features[3].Bucket
+		seen[uint(a/32)&mask], seen[uint(b/32)&mask], seen[uint(c/32)&mask], seen[uint(d/32)&mask] = 0, 0, 0, 0
+		features = features[4:]
+	}
+	// The last few are cleared whatever their number, which spares a mispredicted branch.
+	if last := len(features) - 1; last >= 0 {
+		a, b, c, d := features[0].Bucket, features[last/2].Bucket, features[(last+1)/2].Bucket, features[last].Bucket
+		seen[uint(a/32)&mask], seen[uint(b/32)&mask], seen[uint(c/32)&mask], seen[uint(d/32)&mask] = 0, 0, 0, 0
+	}
 }
 
 // balance scales up the fields that are small beside the largest part. Together

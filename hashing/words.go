@@ -56,23 +56,23 @@ func (f *Featurizer) read(p *page, tr *trace, texts ...string) {
 	}
 }
 
-// addWords adds the terms of the k-th text that was read onto p.
+// addWords queues the terms of the k-th text that was read onto p.
 func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
 	c := &f.config
 	from, to := p.wordsOf(k)
 	if c.NGrams.Min == 1 {
-		s.add(sp, KindWord, p.units[from:to], 1)
+		s.queue(sp, KindWord, p.units[from:to], 1)
 		s.trace.describeParts(p, &wholeWord)
-		s.add(sp, KindPunctuation, p.symbolHashes[p.texts[k].symbol:p.texts[k+1].symbol], c.PunctuationWeight)
+		s.queue(sp, KindPunctuation, p.symbolHashes[p.texts[k].symbol:p.texts[k+1].symbol], c.PunctuationWeight)
 		s.trace.describeSymbols(p)
 		if c.PrefixLength > 0 {
-			s.add(sp, KindPrefix, p.prefixes[from:to], c.PrefixWeight)
+			s.queue(sp, KindPrefix, p.prefixes[from:to], c.PrefixWeight)
 			s.trace.describeParts(p, &f.prefix)
 		}
 		if from < to && to-from <= c.AffixWords {
-			s.add(sp, KindPrefix, p.heads[from:to], c.AffixWeight)
+			s.queue(sp, KindPrefix, p.heads[from:to], c.AffixWeight)
 			s.trace.describeParts(p, &head)
-			s.add(sp, KindSuffix, p.tails[from:to], c.AffixWeight)
+			s.queue(sp, KindSuffix, p.tails[from:to], c.AffixWeight)
 			s.trace.describeParts(p, &tail)
 		}
 	}
@@ -83,17 +83,18 @@ func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
 	units, grams := p.units[from-markers:to+markers], p.pairs[from-markers:to+markers-1]
 	for n := 2; n <= min(c.NGrams.Max, len(units)); n++ {
 		if n > 2 {
+			s.vector.place()
 			s.grams = extend(scratch.Resize(s.grams, len(grams)), grams, units[n-1:])
 			grams = s.grams
 		}
 		if n >= c.NGrams.Min {
-			s.add(sp, KindNGram, grams, c.NGramWeight)
+			s.queue(sp, KindNGram, grams, c.NGramWeight)
 			s.trace.describeNGrams(p, n, markers)
 		}
 	}
 	if !p.texts[k].ascii && c.UnspacedTrigrams && c.NGrams.Max == 2 && c.Tokenizer == TokenizerDefault {
 		s.grams = p.unspacedTrigrams(s.grams, from, to)
-		s.add(sp, KindNGram, s.grams, c.NGramWeight)
+		s.queue(sp, KindNGram, s.grams, c.NGramWeight)
 		s.trace.describeNGrams(p, 3, 0)
 	}
 }

@@ -3,3 +3,5 @@
 package learner
 
 func allocate[T any](n int) []T { return make([]T, n) }
+
+func warm[T any]([]T) {}

@@ -2,6 +2,7 @@ package learner
 
 import (
 	"math"
+	"runtime"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/codec"
@@ -106,19 +107,21 @@ func (m *monitor) transfer(c *codec.Codec) {
 
 func (l *Learner) transferWeights(c *codec.Codec) {
 	for i := range l.fixed() {
-		l.transferSlot(c, &l.fixed()[i])
+		if s := &l.fixed()[i]; c.Reading() {
+			l.loadSlot(c, s)
+		} else {
+			c.Words(l.appendSlot(nil, s))
+		}
 	}
 	used := c.Count(l.used, int(l.buckets))
 	if !c.Reading() {
-		for s := range l.inOrder() {
-			l.transferSlot(c, s)
-		}
+		l.saveSlots(c)
 		return
 	}
 	next := uint32(0)
 	for l.used < used && c.OK() {
 		var s slot
-		l.transferSlot(c, &s)
+		l.loadSlot(c, &s)
 		bucket := s.key & bucketMask
 		c.Check(s.key&inUse != 0 && bucket >= next && bucket < l.buckets, "the buckets are out of order")
 		// The table grows only as slots really arrive, but in long strides.
@@ -136,20 +139,50 @@ func (l *Learner) transferWeights(c *codec.Codec) {
 	}
 }
 
-func (l *Learner) transferSlot(c *codec.Codec, s *slot) {
-	words := [4]uint32{s.key, s.df, math.Float32bits(s.squares), s.ref}
-	if l.stride > 0 {
-		words[3] = 0 // an address is not learned state
-	}
-	c.Words(words[:])
-	if !c.Reading() {
-		if s.class() != 0 {
-			c.Words(l.row(s))
+// saveSlots writes the slots a few at a time. Their rows lie anywhere, so it reads a
+// little of each first, which lets the cache misses overlap.
+func (l *Learner) saveSlots(c *codec.Codec) {
+	var words []uint32
+	some := make([]slot, 0, 128)
+	save := func() {
+		var touched uint32
+		for i := 0; i < len(some) && l.stride > 0; i++ {
+			if s := &some[i]; s.class() != 0 {
+				row := l.row(s)
+				touched |= row[0] | row[len(row)/2] | row[len(row)-1]
+			}
 		}
-		return
+		runtime.KeepAlive(touched)
+		for i := range some {
+			words = l.appendSlot(words, &some[i])
+		}
+		c.Words(words)
+		some, words = some[:0], words[:0]
 	}
+	for s := range l.inOrder() {
+		if some = append(some, *s); len(some) == cap(some) {
+			save()
+		}
+	}
+	save()
+}
+
+func (l *Learner) appendSlot(words []uint32, s *slot) []uint32 {
+	if l.stride == 0 {
+		return append(words, s.key, s.df, math.Float32bits(s.squares), s.ref)
+	}
+	words = append(words, s.key, s.df, math.Float32bits(s.squares), 0) // an address is not learned state
+	if s.class() == 0 {
+		return words
+	}
+	return append(words, l.row(s)...)
+}
+
+func (l *Learner) loadSlot(c *codec.Codec, s *slot) {
+	var words [4]uint32
+	c.Words(words[:])
 	*s = slot{words[0], words[1], math.Float32frombits(words[2]), words[3]}
-	c.Check(s.df <= l.documents && words[2] < 0x7E000000 && sane(s.ref), "a bucket is out of range")
+	c.Check(s.df <= l.documents && words[2] < 0x7E000000 && sane(s.ref) && (l.stride == 0 || s.ref == 0), "a bucket is out of range")
 	class := s.class()
 	if class == 0 {
 		return

@@ -25,7 +25,7 @@ const (
 )
 
 // A table finds a bucket's slot. It starts as a small open-addressed table, so
-// that memory follows the buckets in use, and doubles until each bucket has the
+// that memory follows the buckets in use, and grows until each bucket has the
 // slot of its own number and nothing needs to be searched.
 type table struct {
 	// slots has mask+1 hashed slots, then the fixed ones: a blank that pads samples
@@ -107,11 +107,12 @@ func (s *slot) occupy(bucket uint32) int {
 	return empty
 }
 
-// sizeFor returns how many hashed slots hold n buckets with short searches.
+// sizeFor returns how many hashed slots hold n buckets with short searches. Long
+// strides spare a busy model much fresh memory on its way up.
 func (t *table) sizeFor(n int) uint32 {
 	size := t.mask + 1
-	for size < t.buckets && n > int(size/4) {
-		size *= 2
+	for size < t.buckets && n > int(size/2) {
+		size = min(4*size, t.buckets)
 	}
 	return size
 }

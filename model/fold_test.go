@@ -27,12 +27,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "f6deea2ccab5db21"},
-		{"forty labels", 40, func(*model.Settings) {}, "2f6f6ef545f12381"},
-		{"multi-label", 5, multiLabel, "85869086a3fbedb5"},
-		{"sgd", 3, algorithm(learner.SGD), "f903a2ebcc3a37e2"},
-		{"svm", 3, algorithm(learner.SVM), "9a839a9f66e44ea7"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "e153954fcacefc54"},
+		{"two labels", 2, func(*model.Settings) {}, "10b83178a9c94363"},
+		{"forty labels", 40, func(*model.Settings) {}, "2eebbdd3bb17bc55"},
+		{"multi-label", 5, multiLabel, "8f552fe2deb9a038"},
+		{"sgd", 3, algorithm(learner.SGD), "73dd1daf5b5b7996"},
+		{"svm", 3, algorithm(learner.SVM), "f718105e5dcbb5a8"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "925239b7b539f973"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

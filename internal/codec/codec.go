@@ -212,6 +212,10 @@ func (c *Codec) Count(n, limit int) int {
 func (c *Codec) Words(words []uint32) {
 	for len(words) > 0 {
 		run := words[:min(len(words), frameSize/16)]
+		// Frames are filled, so that the bytes do not depend on how words are grouped into calls.
+		if room := (headerSize + frameSize - len(c.buffer)) / 4; !c.Reading() && room > 0 {
+			run = run[:min(len(run), room)]
+		}
 		words = words[len(run):]
 		p, memory := c.next(4*len(run)), unsafe.Slice((*byte)(unsafe.Pointer(&run[0])), 4*len(run))
 		if c.Reading() {
