@@ -166,6 +166,8 @@ func (p *page) dropSingleCharacters() {
 // wordsOf returns where the k-th text's own words are in the lists.
 func (p *page) wordsOf(k int) (from, to int) { return p.texts[k].word + 1, p.texts[k+1].word - 1 }
 
+func (p *page) wordCount(k int) int { return p.texts[k+1].word - p.texts[k].word - 2 }
+
 // loneWords returns the words of a page that has one text.
 func (p *page) loneWords() []span { return p.words[1 : len(p.words)-1] }
 

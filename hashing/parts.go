@@ -55,20 +55,24 @@ func (pt *part) of(buf []byte, word span) span {
 	return at
 }
 
-// hashParts returns, in dst's memory, the hash of each span's part, or noTerm. All
-// are first hashed as if they were simple, and the others again, so that no branch
-// depends on a word's length.
-func (p *page) hashParts(dst []uint64, spans []span, pt *part) []uint64 {
-	n, buf := len(spans), p.buf
-	dst, p.hard = scratch.Resize(dst, n+slack), scratch.Resize(p.hard, n+slack)
-	spans = spans[:(n+7)&^7]
-	for i := range spans[n:] {
-		spans[n+i] = span{End: uint32(len(dummy))}
-	}
-	for _, i := range p.hard[:hashSimple(dst, p.hard, buf, spans, pt)] {
-		dst[i] = hashSpan(buf, pt.of(buf, spans[i]))
-	}
+// hashAll is hashParts for a whole list, in dst's memory. It fills the list's last vector.
+func (p *page) hashAll(dst []uint64, spans []span, pt *part) []uint64 {
+	n, filler := len(spans), span{End: uint32(len(dummy))}
+	*(*[8]span)(spans[n : n+8]) = [8]span{filler, filler, filler, filler, filler, filler, filler, filler}
+	dst = scratch.Resize(dst, n+slack)
+	p.hashParts(dst, spans, pt)
 	return dst[:n]
+}
+
+// hashParts sets each hash to that of its span's part, or to noTerm, and goes on to
+// a multiple of eight. All are first hashed as if they were simple, and the others
+// again, so that no branch depends on a word's length.
+func (p *page) hashParts(hashes []uint64, spans []span, pt *part) {
+	spans, p.hard = spans[:(len(spans)+7)&^7], scratch.Resize(p.hard, len(spans)+slack)
+	buf := p.buf
+	for _, i := range p.hard[:hashSimple(hashes, p.hard, buf, spans, pt)] {
+		hashes[i] = hashSpan(buf, pt.of(buf, spans[i]))
+	}
 }
 
 // hashSimpleGo hashes each span's part going by bytes, lists in hard the spans for

@@ -23,7 +23,7 @@ func (f *Featurizer) tokenize(p *page, tr *trace, texts ...string) {
 }
 
 func (p *page) hashWords() {
-	p.units = p.hashParts(p.units, p.words, &wholeWord)
+	p.units = p.hashAll(p.units, p.words, &wholeWord)
 	for k := range len(p.texts) - 1 {
 		from, to := p.wordsOf(k)
 		p.units[from-1], p.units[to] = startMarker, endMarker
@@ -44,14 +44,20 @@ func (f *Featurizer) read(p *page, tr *trace, texts ...string) {
 	if c.NGrams.Min > 1 {
 		return
 	}
-	p.symbolHashes = p.hashParts(p.symbolHashes, p.symbols, &wholeWord)
+	p.symbolHashes = p.hashAll(p.symbolHashes, p.symbols, &wholeWord)
 	if c.PrefixLength > 0 {
-		p.prefixes = p.hashParts(p.prefixes, p.words, &f.prefix)
+		p.prefixes = p.hashAll(p.prefixes, p.words, &f.prefix)
 	}
-	for k := range texts {
-		if from, to := p.wordsOf(k); from < to && to-from <= c.AffixWords {
-			p.heads, p.tails = p.hashParts(p.heads, p.words, &head), p.hashParts(p.tails, p.words, &tail)
-			break
+	// Affixes are hashed for each run of short texts.
+	for k := 0; k < len(texts); k++ {
+		first := k
+		for k < len(texts) && p.wordCount(k) <= c.AffixWords {
+			k++
+		}
+		if from, to := p.texts[first].word, p.texts[k].word; to-from > 2 {
+			p.heads, p.tails = scratch.Resize(p.heads, len(p.words)+slack), scratch.Resize(p.tails, len(p.words)+slack)
+			p.hashParts(p.heads[from:], p.words[from:to], &head)
+			p.hashParts(p.tails[from:], p.words[from:to], &tail)
 		}
 	}
 }

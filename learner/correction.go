@@ -18,7 +18,7 @@ const (
 )
 
 // correctedOdds returns the log-odds of about 0.95, or enough to clear the threshold.
-func (lesson Lesson) correctedOdds() float64 {
+func (lesson *Lesson) correctedOdds() float64 {
 	p := clamp(lesson.Threshold, 0.9, 0.9999)
 	return max(3, portable.Log(p/(1-p))+0.5)
 }

@@ -10,18 +10,11 @@ import (
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
 
-func sendHome(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) uint64 {
+func weigh(entries []entry, features []document.Feature, t *table, f *factors, w *weighing, ahead []document.Feature) {
 	if hasAVX2 {
-		return sendHomeAVX2(entries, features, slots, mask, vacant)
-	}
-	return sendHomeGo(entries, features, slots, mask, vacant)
-}
-
-func weigh(entries []entry, slots []slot, w *weighing, ahead []document.Feature) {
-	if hasAVX2 {
-		weighAVX2(entries, slots, w, ahead)
+		weighAVX2(entries, features, t, f, w, ahead)
 	} else {
-		weighGo(entries, slots, w)
+		weighGo(entries, features, t, f, w)
 	}
 }
 
@@ -86,10 +79,7 @@ func descend(chances []float32, s *slope) float32 {
 }
 
 //go:noescape
-func sendHomeAVX2(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) uint64
-
-//go:noescape
-func weighAVX2(entries []entry, slots []slot, w *weighing, ahead []document.Feature)
+func weighAVX2(entries []entry, features []document.Feature, t *table, f *factors, w *weighing, ahead []document.Feature)
 
 //go:noescape
 func scaleValuesAVX2(entries []entry, by float32)

@@ -4,12 +4,8 @@ package learner
 
 import "github.com/sluice/sluice/document"
 
-func sendHome(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) uint64 {
-	return sendHomeGo(entries, features, slots, mask, vacant)
-}
-
-func weigh(entries []entry, slots []slot, w *weighing, _ []document.Feature) {
-	weighGo(entries, slots, w)
+func weigh(entries []entry, features []document.Feature, t *table, f *factors, w *weighing, _ []document.Feature) {
+	weighGo(entries, features, t, f, w)
 }
 
 func scaleValues(entries []entry, by float32) {

@@ -15,60 +15,48 @@ const lanes = 8
 
 func wholeLanes(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
 
-// homeRun is the most features whose slots sendHome can look at.
-const homeRun = 64
-
-// sendHomeGo gives each feature the entry of its bucket's home slot, and fills the
-// last lanes with blanks. It returns a bit for each feature whose slot has neither
-// its key nor the key vacant. Without slots it looks at none.
-func sendHomeGo(entries []entry, features []document.Feature, slots []slot, mask, vacant uint32) (elsewhere uint64) {
-	for i, f := range features {
-		entries[i] = entry{f.Bucket & mask, f.Value}
-		if len(slots) > 0 {
-			key := slots[f.Bucket&mask].key & (inUse | bucketMask)
-			elsewhere |= min(uint64(key^(inUse|f.Bucket))*uint64(key^vacant), 1) << i
-		}
-	}
-	for i := len(features); i%lanes != 0; i++ {
-		entries[i] = entry{at: mask + 1}
-	}
-	return elsewhere
-}
-
-// A weighing holds what weigh needs, and what it sums up lane by lane.
+// A weighing holds what weigh needs, and what it finds.
 type weighing struct {
-	squares, product, familiarity [lanes]float32
-	unseen                        [lanes]uint32
-
-	factors              *factorTable
-	count, refMask, mask uint32
+	// claim gives new buckets their slots, and count adds the document to their counts.
+	claim, count bool
+	// refMask keeps a slot's ref if that is a weight.
+	refMask uint32
+	// spare is the assembly's room, as much as the entries take.
+	spare []entry
+	// The sums of the values' squares, of their products with those weights, of the
+	// counts plus one, and of the counts that are 0. The blanks are included.
+	squares, product, familiarity, unseen float32
 }
 
 // laneOf is the order in which the assembly's shuffles leave eight entries.
 var laneOf = [lanes]int{0, 1, 4, 5, 2, 3, 6, 7}
 
-// weighGo multiplies each value by the factor of its slot's count, and then adds
-// w.count, which is 0 or 1, to that. It sums the squares, the products with the slots' refs under
-// refMask, the counts and how many are 0. The entries fill whole lanes. The assembly
-// also starts fetching the slots of as many features ahead.
-func weighGo(entries []entry, slots []slot, w *weighing) {
-	*w = weighing{factors: w.factors, count: w.count, refMask: w.refMask, mask: w.mask}
-	for i := range entries {
-		e, lane := &entries[i], laneOf[i%lanes]
-		df := slots[e.at].df
-		e.value *= w.factors.of(df)
-		w.squares[lane] += float32(e.value * e.value)
-		w.product[lane] += float32(e.value * math.Float32frombits(slots[e.at].ref&w.refMask))
-		w.familiarity[lane] += float32(df)
-		w.unseen[lane] += 1 - min(df, 1)
+// weighGo sets each entry to a feature's place and its value times the factor of its
+// count, and fills the last lanes with blanks. There is at least one feature. The assembly also starts fetching the
+// slots of as many features ahead.
+func weighGo(entries []entry, features []document.Feature, t *table, f *factors, w *weighing) {
+	var squares, product, familiarity, unseen [lanes]float32
+	for i := range entries[:wholeLanes(len(features))] {
+		e, lane := entry{at: t.blank()}, laneOf[i%lanes]
+		if i < len(features) {
+			e = entry{t.place(features[i].Bucket&(t.buckets-1), w.claim), features[i].Value}
+		}
+		s := &t.slots[e.at]
+		e.value *= f.of(s.df)
+		squares[lane] += float32(e.value * e.value)
+		product[lane] += float32(e.value * math.Float32frombits(s.ref&w.refMask))
+		familiarity[lane] += float32(int32(s.df + 1))
+		unseen[lane] += float32(one(s.df == 0))
+		entries[i] = e
 	}
-	for i := 0; i < len(entries) && w.count != 0; i++ {
-		slots[entries[i].at].df += w.count
+	for i := 0; i < wholeLanes(len(features)) && w.count; i++ {
+		t.slots[entries[i].at].df++
 	}
+	w.squares, w.product, w.familiarity, w.unseen = total(&squares), total(&product), total(&familiarity), total(&unseen)
 }
 
-func total[T float32 | uint32](sums *[lanes]T) T {
-	return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+func total(sums *[lanes]float32) float32 {
+	return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
 }
 
 // scaleValuesGo multiplies the entries' values. They fill whole lanes.

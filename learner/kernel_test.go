@@ -3,6 +3,7 @@ package learner
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -90,51 +91,38 @@ func TestExp2(t *testing.T) {
 	}
 }
 
-func TestSendHomeGivesItsTwinsBits(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 8))
-	const mask = 15
-	for n := 1; n <= homeRun; n++ {
-		slots, features := make([]slot, mask+1), make([]document.Feature, n)
-		for i := range slots {
-			slots[i].key = -random.Uint32N(2) & (inUse | random.Uint32N(denseClass)<<MaxBits | random.Uint32N(2)*(mask+1) | uint32(i))
-		}
-		for i, value := range normals(random, n) {
-			features[i] = document.Feature{Bucket: random.Uint32N(2 * (mask + 1)), Value: value}
-		}
-		for _, seen := range [][]slot{nil, slots} {
-			got, want, vacant := make([]entry, wholeLanes(n)), make([]entry, wholeLanes(n)), random.Uint32N(2)*noKey
-			if sendHome(got, features, seen, mask, vacant) != sendHomeGo(want, features, seen, mask, vacant) || !slices.Equal(got, want) {
-				t.Fatalf("%d features: entries %v, want %v, or others are elsewhere", n, got, want)
-			}
-		}
-	}
-}
-
 func TestSlotKernelsGiveTheirTwinsBits(t *testing.T) {
-	random, factors := rand.New(rand.NewPCG(3, 4)), new(factorTable)
-	factors.build(Default().Weighting, maxDocuments-1)
-	for n := 0; n <= 200; n += lanes {
-		slots, entries := make([]slot, 300), make([]entry, n)
-		for i := range slots {
-			slots[i] = slot{random.Uint32(), random.Uint32N(1 << random.IntN(30)), random.Float32(), math.Float32bits(float32(random.NormFloat64()))}
+	random := rand.New(rand.NewPCG(3, 4))
+	weightings := []Weighting{Default().Weighting, {IDF: SmoothIDF, MinDF: 3}, {IDF: NoIDF, MaxDF: 0.01}}
+	for n := 1; n < 100; n++ {
+		table, f := newTable(8+n%3), newFactors(weightings[random.IntN(len(weightings))])
+		f.follow(maxDocuments - 1)
+		for range 120 {
+			s := &table.slots[table.place(random.Uint32N(table.buckets), true)]
+			*s = slot{s.key | random.Uint32N(denseClass)<<MaxBits, random.Uint32N(1 << random.IntN(30)), random.Float32(), math.Float32bits(float32(random.NormFloat64()))}
 		}
-		for i, at := range random.Perm(len(slots))[:n] {
-			entries[i] = entry{uint32(at), float32(random.NormFloat64())}
+		var features []document.Feature
+		for i, value := range normals(random, n) {
+			features = append(features, document.Feature{Bucket: uint32(i*37+n) % table.buckets, Value: value})
 		}
-		twinSlots, twinEntries := slices.Clone(slots), slices.Clone(entries)
-
-		got := weighing{factors: factors, count: random.Uint32N(2), refMask: -random.Uint32N(2), mask: 255}
-		want := got
-		weigh(entries, slots, &got, nil)
-		weighGo(twinEntries, twinSlots, &want)
-		scaleValues(entries, 0.3)
-		scaleValuesGo(twinEntries, 0.3)
-		if got != want || !slices.Equal(entries, twinEntries) || !slices.Equal(slots, twinSlots) {
-			t.Fatalf("%d entries: weighed %v, want %v", n, got, want)
+		twin := table
+		twin.slots = slices.Clone(table.slots)
+		slots, twinSlots := table.slots, twin.slots
+		entries, twinEntries := make([]entry, wholeLanes(n)), make([]entry, wholeLanes(n))
+		for mode := reading; mode <= counting; mode++ {
+			got := weighing{claim: mode != reading, count: mode == counting, refMask: -random.Uint32N(2), spare: make([]entry, len(entries))}
+			want := got
+			weigh(entries, features, &table, &f, &got, features[min(n, 3):])
+			weighGo(twinEntries, features, &twin, &f, &want)
+			scaleValues(entries, 0.3)
+			scaleValuesGo(twinEntries, 0.3)
+			if !reflect.DeepEqual(got, want) || !slices.Equal(entries, twinEntries) || !slices.Equal(slots, twinSlots) || table.used != twin.used {
+				t.Fatalf("%d features: weighed %v, want %v", n, got, want)
+			}
 		}
 
 		a := &adaptation{random.Float32(), 0.003, -0.7}
-		for _, rates := range [][]float32{nil, make([]float32, n+1)} {
+		for _, rates := range [][]float32{nil, make([]float32, len(entries)+1)} {
 			twinRates := slices.Clone(rates)
 			adapt(entries, slots, a, rates)
 			adaptGo(entries, twinSlots, a, twinRates)

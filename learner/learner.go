@@ -28,7 +28,7 @@ type Learner struct {
 	// documents were counted into occurrences, which filled so many buckets.
 	documents           uint32
 	occurrences, filled uint64
-	factors             *factorTable
+	factors             factors
 	numbers             []spread
 	dense               denseMoments
 	users               userSet
@@ -62,9 +62,8 @@ func New(config Config, bits int, maxBytes int64) (*Learner, error) {
 	if bits < 1 || bits > MaxBits {
 		return nil, document.Errorf(document.Invalid, "bits is %d: a model's table can have at most 2^%d buckets", bits, MaxBits)
 	}
-	l := &Learner{config: config, shrink: 1, recipe: recipeFor(config, 0), factors: new(factorTable), calibration: newCalibration()}
+	l := &Learner{config: config, shrink: 1, recipe: recipeFor(config, 0), factors: newFactors(config.Weighting), calibration: newCalibration()}
 	l.weights = weights{table: newTable(bits), arena: newArena(), maxWords: maxBytes / 4, stride: l.strideFor(0)}
-	l.factors.build(config.Weighting, 0)
 	l.rehearsal.shelves = make([]shelf, 1)
 	return l, nil
 }
@@ -100,7 +99,7 @@ type Lesson struct {
 }
 
 // Learn changes the learner, and returns what it made of the input beforehand.
-func (l *Learner) Learn(in *Input, lesson Lesson) *Verdict {
+func (l *Learner) Learn(in *Input, lesson *Lesson) *Verdict {
 	s := &l.scratch
 	l.gather(in, s, counting)
 	l.logits(s)
@@ -177,7 +176,7 @@ func (l *Learner) watch(in *Input, s *Scratch, v *Verdict, labels []int) bool {
 		return false
 	}
 	if len(l.rehearsal.pins.memories) > 0 && v.Best != labels[0] {
-		l.rehearsal.unpin(in, labels)
+		l.rehearsal.unpin(in, labels, l.bits())
 	}
 	l.surprise.observe(v, labels[0])
 	return l.weighDoubt(v, labels[0])
@@ -249,7 +248,7 @@ func (l *Learner) Factor(bucket uint32) float32 {
 
 // MemoryBytes returns about how much memory the learner holds.
 func (l *Learner) MemoryBytes() int64 {
-	const fixed, perLabel = 24 << 10, 256
+	const fixed, perLabel = 8 << 10, 256
 	small := fixed + perLabel*len(l.labels) + 4*len(l.users) + 8*len(l.dense.means)
 	return int64(small) + int64(len(l.slots))*int64(slotBytes) + l.arena.bytes() + int64(l.rehearsal.bytes+l.rehearsal.pins.bytes)
 }

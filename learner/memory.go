@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/scratch"
 )
 
 // A memory is an example kept for rehearsal, packed into words:
@@ -16,8 +17,8 @@ import (
 // of the largest, in the rest.
 type memory struct {
 	words []uint32
-	// sketch is a MinHash of the features, a byte for each of eight bins.
-	sketch uint64
+	// sketch is 0 until a correction needs it.
+	sketch sketch
 }
 
 // The header's words.
@@ -42,11 +43,11 @@ func (m memory) labels() []uint32 { return m.words[headerWords:][:m.words[labelC
 
 func (m memory) user() uint64 { return uint64(m.words[userHigh])<<32 | uint64(m.words[userLow]) }
 
-func packedWords(in *Input, lesson Lesson) int {
+func packedWords(in *Input, lesson *Lesson) int {
 	return headerWords + len(lesson.Labels) + 3*len(in.Numbers) + len(in.Dense) + len(in.Features)
 }
 
-func pack(in *Input, lesson Lesson, bucketBits int) memory {
+func pack(in *Input, lesson *Lesson, bucketBits int) memory {
 	var largest uint32
 	for _, f := range in.Features {
 		largest = max(largest, math.Float32bits(abs(f.Value)))
@@ -65,10 +66,15 @@ func pack(in *Input, lesson Lesson, bucketBits int) memory {
 		words = append(words, math.Float32bits(value))
 	}
 	scale := levels(bucketBits) / max(math.Float32frombits(largest), 1e-20)
-	for _, f := range in.Features {
-		words = append(words, uint32(int32(f.Value*scale))<<bucketBits|f.Bucket)
+	packed := words[len(words):cap(words)][:len(in.Features)]
+	for i, f := range in.Features {
+		packed[i] = uint32(int32(f.Value*scale))<<(bucketBits&31) | f.Bucket
 	}
-	return memory{words, sketch(in.Features)}
+	return memory{words: words[:len(words)+len(packed)]}
+}
+
+func (m memory) features() []uint32 {
+	return m.words[headerWords+m.words[labelCount]+3*m.words[numberCount]+m.words[denseCount]:]
 }
 
 func levels(bucketBits int) float32 { return float32(int32(1)<<min(31-bucketBits, 20) - 1) }
@@ -89,27 +95,38 @@ func (m memory) unpack(in *Input, lesson *Lesson, bucketBits int) {
 		in.Dense = append(in.Dense, math.Float32frombits(word))
 	}
 	scale := math.Float32frombits(m.words[largestValue]) / levels(bucketBits)
-	for _, word := range words[len(in.Dense):] {
-		in.Features = append(in.Features, document.Feature{Bucket: word & (1<<bucketBits - 1), Value: float32(int32(word)>>bucketBits) * scale})
+	packed, mask := m.features(), uint32(1)<<bucketBits-1
+	features := scratch.Resize(in.Features, len(packed))[:len(packed)]
+	for i, word := range packed {
+		features[i] = document.Feature{Bucket: word & mask, Value: float32(int32(word)>>(bucketBits&31)) * scale}
 	}
+	in.Features = features
 }
 
-func sketch(features []document.Feature) (sketch uint64) {
+// A sketch is a MinHash of some buckets, a byte for each of eight bins.
+type sketch uint64
+
+func sketchOf(buckets int, bucket func(i int) uint32) (s sketch) {
 	var largest [8]uint32
-	for _, f := range features {
-		largest[f.Bucket%8] = max(largest[f.Bucket%8], f.Bucket)
+	for i := range buckets {
+		b := bucket(i)
+		largest[b%8] = max(largest[b%8], b)
 	}
-	for _, bucket := range largest {
-		sketch = sketch<<8 | uint64(bucket>>3&0xFF)
+	for _, b := range largest {
+		s = s<<8 | sketch(b>>3&0xFF)
 	}
-	return sketch
+	return s
 }
 
 // resembles reports whether a memory is a near-duplicate of an input with this
 // sketch and user: whether they agree in half of the bins that either fills.
-func (m memory) resembles(sketch, user uint64) bool {
-	filled := nonZeroBytes(m.sketch | sketch)
-	return 2*nonZeroBytes(m.sketch^sketch) <= filled && (user == 0 || m.user() == user)
+func (m *memory) resembles(other sketch, user uint64, bucketBits int) bool {
+	if m.sketch == 0 {
+		packed := m.features()
+		m.sketch = sketchOf(len(packed), func(i int) uint32 { return packed[i] & (1<<bucketBits - 1) })
+	}
+	filled := nonZeroBytes(uint64(m.sketch | other))
+	return 2*nonZeroBytes(uint64(m.sketch^other)) <= filled && (user == 0 || m.user() == user)
 }
 
 func nonZeroBytes(word uint64) int {

@@ -71,7 +71,7 @@ func (l *Learner) gatherNumbers(in *Input, s *Scratch, mode access) {
 		for _, part := range parts {
 			bucket := uint32(portable.Mix(uint64(n.Field+1)<<8+uint64(part.knot+1))) & (l.buckets - 1)
 			s.numberBuckets = append(s.numberBuckets, bucket)
-			s.sample = append(s.sample, entry{l.place(bucket, mode), float32(part.share * value)})
+			s.sample = append(s.sample, entry{l.place(bucket, mode != reading), float32(part.share * value)})
 		}
 	}
 }

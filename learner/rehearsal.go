@@ -97,7 +97,7 @@ func (r *rehearsal) addShares(logits []float32) {
 
 // rehearse follows an example with the kept ones that it calls for, and offers
 // it to the reservoir.
-func (l *Learner) rehearse(in *Input, lesson Lesson) {
+func (l *Learner) rehearse(in *Input, lesson *Lesson) {
 	r := &l.rehearsal
 	if lesson.Correction {
 		r.pin(in, lesson, l.bits())
@@ -119,7 +119,7 @@ func (l *Learner) rehearse(in *Input, lesson Lesson) {
 
 // rehearsalsFor returns how many rehearsals an example calls for, and which
 // shelf, or -1, they must not come from.
-func (l *Learner) rehearsalsFor(lesson Lesson) (count float64, except int) {
+func (l *Learner) rehearsalsFor(lesson *Lesson) (count float64, except int) {
 	r, own := &l.rehearsal, shelfFor(lesson.Labels)
 	switch {
 	case l.monitor.examples <= l.surprise.doubtedUntil:

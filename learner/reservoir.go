@@ -57,14 +57,17 @@ func (s *shelf) evict(random *portable.Random) int {
 }
 
 // discard drops the memories that match, and returns the bytes freed.
-func (s *shelf) discard(match func(memory) bool) (freed int) {
-	s.memories = slices.DeleteFunc(s.memories, func(m memory) bool {
-		if !match(m) {
-			return false
+func (s *shelf) discard(match func(*memory) bool) (freed int) {
+	kept := 0
+	for i := range s.memories {
+		if m := &s.memories[i]; match(m) {
+			freed += m.bytes()
+		} else {
+			s.memories[kept] = *m
+			kept++
 		}
-		freed += m.bytes()
-		return true
-	})
+	}
+	s.memories = slices.Delete(s.memories, kept, len(s.memories))
 	s.cursor, s.bytes = min(s.cursor, len(s.memories)), s.bytes-freed
 	return freed
 }
@@ -87,7 +90,7 @@ type reservoir struct {
 	pins shelf
 }
 
-func (r *reservoir) offer(in *Input, lesson Lesson, bucketBits int, random *portable.Random) {
+func (r *reservoir) offer(in *Input, lesson *Lesson, bucketBits int, random *portable.Random) {
 	s := &r.shelves[shelfFor(lesson.Labels)]
 	s.offered++
 	size := 4*packedWords(in, lesson) + memoryOverhead
@@ -110,7 +113,7 @@ func (r *reservoir) offer(in *Input, lesson Lesson, bucketBits int, random *port
 }
 
 // discard drops the memories and pins that match.
-func (r *reservoir) discard(match func(memory) bool) {
+func (r *reservoir) discard(match func(*memory) bool) {
 	for i := range r.shelves {
 		r.bytes -= r.shelves[i].discard(match)
 	}
@@ -119,8 +122,8 @@ func (r *reservoir) discard(match func(memory) bool) {
 
 // pin keeps a correction, and drops the near-duplicates that contradict it, so
 // that rehearsal cannot bring their labels back.
-func (r *reservoir) pin(in *Input, lesson Lesson, bucketBits int) {
-	r.discard(contradicts(in, lesson.Labels))
+func (r *reservoir) pin(in *Input, lesson *Lesson, bucketBits int) {
+	r.discard(contradicts(in, lesson.Labels, bucketBits))
 	if 4*packedWords(in, lesson)+memoryOverhead > maxMemoryBytes {
 		return
 	}
@@ -134,18 +137,18 @@ func (r *reservoir) pin(in *Input, lesson Lesson, bucketBits int) {
 }
 
 // unpin lets go of the corrections that a newer example contradicts.
-func (r *reservoir) unpin(in *Input, labels []int) {
-	r.pins.discard(contradicts(in, labels))
+func (r *reservoir) unpin(in *Input, labels []int, bucketBits int) {
+	r.pins.discard(contradicts(in, labels, bucketBits))
 }
 
-func contradicts(in *Input, labels []int) func(memory) bool {
-	own := sketch(in.Features)
-	return func(m memory) bool { return m.resembles(own, in.User) && !m.hasLabels(labels) }
+func contradicts(in *Input, labels []int, bucketBits int) func(*memory) bool {
+	own := sketchOf(len(in.Features), func(i int) uint32 { return in.Features[i].Bucket })
+	return func(m *memory) bool { return m.resembles(own, in.User, bucketBits) && !m.hasLabels(labels) }
 }
 
 // forgetLabel drops all that was kept of a label.
 func (r *reservoir) forgetLabel(k int) {
-	r.discard(func(m memory) bool { return slices.Contains(m.labels(), uint32(k)) })
+	r.discard(func(m *memory) bool { return slices.Contains(m.labels(), uint32(k)) })
 }
 
 // removeLabel forgets a label and renumbers those after it.

@@ -85,29 +85,27 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 		l.reserve(room)
 		s.counted = uint32(mode - writing)
 	}
-	l.locate(s.sample, in.Features, mode != reading)
 	sums, sample, padded := &s.weighing, s.sample[:n], s.sample[:wholeLanes(n)]
-	sums.factors, sums.count, sums.refMask, sums.mask = l.factors, s.counted, 0, l.mask
-	if l.stride == 0 {
-		sums.refMask = math.MaxUint32
+	sums.claim, sums.count, sums.refMask = mode != reading, mode == counting, -uint32(one(l.stride == 0))
+	if n > 0 {
+		sums.spare = scratch.Resize(sums.spare, len(padded))
+		weigh(padded, in.Features, &l.table, &l.factors, sums, in.Ahead[min(len(in.Ahead), in.Lead):])
+	} else {
+		sums.squares, sums.product, sums.familiarity, sums.unseen = 0, 0, 0, 0
 	}
-	weigh(padded, l.slots, sums, in.Ahead[min(len(in.Ahead), in.Lead):])
 	if mode == counting {
 		l.slots[l.blank()].df = 0
 	}
-	s.seen, s.familiarity = len(padded)-int(total(&sums.unseen)), total(&sums.familiarity)
-	if mode != reading && s.seen < n && l.direct() {
-		l.claimDirect(sample)
-	}
+	s.seen, s.familiarity = len(padded)-int(sums.unseen), sums.familiarity-float32(len(padded))
 	s.ahead = in.Ahead
-	scale := l.config.Weighting.scale(total(&sums.squares), func() (sum float32) {
+	scale := l.config.Weighting.scale(sums.squares, func() (sum float32) {
 		for _, e := range sample {
 			sum += abs(e.value)
 		}
 		return sum
 	})
 	scaleValues(padded, scale)
-	s.features, s.summed, s.sum = n, n, float32(total(&sums.product)*scale)
+	s.features, s.summed, s.sum = n, n, float32(sums.product*scale)
 	l.gatherExtras(in, s, mode)
 }
 
@@ -130,13 +128,6 @@ func (l *Learner) gatherExtras(in *Input, s *Scratch, mode access) {
 	s.sample = append(s.sample, entry{l.bias(), l.recipe.biasValue}, blank, blank, blank, blank, blank, blank, blank)[:n+1]
 }
 
-func (l *Learner) place(bucket uint32, mode access) uint32 {
-	if mode == reading {
-		return l.find(bucket)
-	}
-	return l.claim(bucket)
-}
-
 // countDocument brings the totals in line with the counts that gather has raised.
 func (l *Learner) countDocument(in *Input, s *Scratch) {
 	l.filled += uint64(len(in.Features) - s.seen)
@@ -144,9 +135,7 @@ func (l *Learner) countDocument(in *Input, s *Scratch) {
 	if l.documents++; l.documents == maxDocuments {
 		l.halveCounts()
 	}
-	if countEntry(l.documents) != l.factors.documents {
-		l.factors.build(l.config.Weighting, l.documents)
-	}
+	l.factors.follow(l.documents)
 }
 
 // maxDocuments is where all counts are halved, which keeps their ratios, so

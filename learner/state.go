@@ -39,7 +39,7 @@ func (l *Learner) Transfer(c *codec.Codec) {
 	if c.Reading() && c.OK() {
 		l.stride, l.recipe = l.strideFor(len(l.labels)), recipeFor(l.config, len(l.labels))
 		l.addFixed(len(l.dense.means))
-		l.factors.build(l.config.Weighting, l.documents)
+		l.factors.follow(l.documents)
 	}
 	l.transferWeights(c)
 	l.transferRehearsal(c)
@@ -237,7 +237,6 @@ func (l *Learner) transferShelf(c *codec.Codec, s *shelf, maxBytes int) {
 			m.words = make([]uint32, size)
 			s.bytes += m.bytes()
 		}
-		c.Uint64(&m.sketch)
 		c.Words(m.words)
 		if c.Reading() {
 			c.Check(s.bytes <= maxBytes && l.validMemory(*m), "a kept example is out of range")

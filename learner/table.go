@@ -4,8 +4,6 @@ import (
 	"iter"
 	"math/bits"
 	"unsafe"
-
-	"github.com/sluice/sluice/document"
 )
 
 // A slot holds all that one bucket needs, in a quarter of a cache line.
@@ -19,7 +17,6 @@ type slot struct {
 const (
 	inUse      = 1 << 31
 	bucketMask = 1<<MaxBits - 1
-	noKey      = 1 // is no slot's, since it is neither empty nor in use
 	slotBytes  = int(unsafe.Sizeof(slot{}))
 	firstSlots = 256
 )
@@ -42,16 +39,14 @@ func newTable(bucketBits int) table {
 }
 
 func (t *table) bits() int     { return bits.TrailingZeros32(t.buckets) }
-func (t *table) direct() bool  { return t.mask == t.buckets-1 }
 func (t *table) blank() uint32 { return t.mask + 1 }
 func (t *table) bias() uint32  { return t.mask + 2 }
 func (t *table) fixed() []slot { return t.slots[t.bias():] }
 
 // find returns the place of a bucket's slot or, failing that, of the empty slot
 // that it would take. An empty slot reads as a bucket without weights.
-func (t *table) find(bucket uint32) uint32 { return search(t.slots, t.mask, bucket) }
-
-func search(slots []slot, mask, bucket uint32) uint32 {
+func (t *table) find(bucket uint32) uint32 {
+	slots, mask := t.slots, t.mask
 	at := bucket & mask
 	// One test for both cases, since only their union is predictable.
 	for key := slots[at].key; uint64(key)*uint64(key&bucketMask^bucket) != 0; key = slots[at].key {
@@ -60,51 +55,14 @@ func search(slots []slot, mask, bucket uint32) uint32 {
 	return at
 }
 
-// claim is find for a bucket that is about to be written. Call reserve first.
-func (t *table) claim(bucket uint32) uint32 {
+// place is find, but can claim an empty slot for the bucket. Call reserve before that.
+func (t *table) place(bucket uint32, claim bool) uint32 {
 	at := t.find(bucket)
-	t.used += t.slots[at].occupy(bucket)
+	if s := &t.slots[at]; claim && s.key == 0 {
+		s.key = inUse | bucket
+		t.used++
+	}
 	return at
-}
-
-// locate sets each entry to a feature's value and the place that find gives, and
-// fills the last lanes with blanks. Where slots must be searched for, it can claim them too.
-func (t *table) locate(entries []entry, features []document.Feature, claim bool) {
-	if t.direct() {
-		if len(features) > 0 {
-			sendHome(entries, features, nil, t.mask, 0)
-		}
-		return
-	}
-	slots, vacant := t.slots, uint32(one(claim)*noKey)
-	for start := 0; start < len(features); start += homeRun {
-		run := features[start:min(start+homeRun, len(features))]
-		// Most buckets are at home, and the commonest always.
-		for m := sendHome(entries[start:], run, slots, t.mask, vacant); m != 0; m &= m - 1 {
-			i := bits.TrailingZeros64(m)
-			bucket := run[i].Bucket & (t.buckets - 1)
-			at := search(slots, t.mask, bucket)
-			if entries[start+i].at = at; claim {
-				t.used += slots[at].occupy(bucket)
-			}
-		}
-	}
-}
-
-// claimDirect claims the entries' slots in a table that needs no searching.
-func (t *table) claimDirect(entries []entry) {
-	slots, used := t.slots, 0
-	for _, e := range entries {
-		used += slots[e.at].occupy(e.at)
-	}
-	t.used += used
-}
-
-// occupy gives a slot to a bucket, and returns 1 if it was empty.
-func (s *slot) occupy(bucket uint32) int {
-	empty := int(^s.key >> 31)
-	s.key |= inUse | bucket
-	return empty
 }
 
 // sizeFor returns how many hashed slots hold n buckets with short searches. Long

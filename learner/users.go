@@ -44,7 +44,7 @@ func (l *Learner) gatherUser(in *Input, s *Scratch, mode access) {
 		if hash>>63 != 0 {
 			value = -value
 		}
-		s.sample = append(s.sample, entry{l.place(uint32(hash)&(l.buckets-1), mode), value})
+		s.sample = append(s.sample, entry{l.place(uint32(hash)&(l.buckets-1), mode != reading), value})
 	}
 	for i, e := range s.sample[:s.shared] {
 		if i < len(in.Features) {

@@ -31,7 +31,7 @@ func TestWeightsAgreeWithAMatrix(t *testing.T) {
 				matrix[bucket][k] += float32(k%7-3) * 0.5
 			}
 			w.reserve(1)
-			w.add(&w.slots[w.claim(bucket)], steps, 0.5)
+			w.add(&w.slots[w.place(bucket, true)], steps, 0.5)
 		}
 
 		var s Scratch
@@ -51,14 +51,15 @@ func TestWeightsAgreeWithAMatrix(t *testing.T) {
 	})
 }
 
-func TestCachedFactorsFollowTheExactOnes(t *testing.T) {
-	w, table := Default().Weighting, new(factorTable)
-	for _, documents := range []uint32{0, 1, 127, 128, 5000, maxDocuments - 1} {
-		table.build(w, documents)
-		for df := uint32(0); df <= documents; df += 1 + df/50 {
-			got, want := table.of(df), w.Factor(df, documents)
-			if documents < 128 && got != want || abs(got/want-1) > 0.01 {
-				t.Fatalf("%d of %d documents: factor %v, want %v", df, documents, got, want)
+func TestQuickFactorsFollowTheExactOnes(t *testing.T) {
+	for _, w := range []Weighting{Default().Weighting, {IDF: SmoothIDF, MinDF: 3}, {IDF: NoIDF, MaxDF: 0.5}} {
+		f := newFactors(w)
+		for _, documents := range []uint32{0, 1, 127, 128, 5000, maxDocuments - 1} {
+			f.follow(documents)
+			for df := uint32(0); df <= documents; df += 1 + df/50 {
+				if got, want := f.of(df), w.Factor(df, documents); abs(got-want) > 0.01*want {
+					t.Fatalf("%+v, %d of %d documents: factor %v, want %v", w, df, documents, got, want)
+				}
 			}
 		}
 	}
@@ -67,10 +68,10 @@ func TestCachedFactorsFollowTheExactOnes(t *testing.T) {
 func TestCountsAreHalvedBeforeTheyOverflow(t *testing.T) {
 	l, _ := New(Default(), 8, 1<<20)
 	in := &Input{Features: []document.Feature{{Bucket: 1, Value: 1}}}
-	l.Learn(in, Lesson{Labels: []int{0}, Weight: 1})
+	l.Learn(in, &Lesson{Labels: []int{0}, Weight: 1})
 	l.documents, l.slots[1].df = maxDocuments-1, maxDocuments/8
 	before := l.Factor(1)
-	l.Learn(in, Lesson{Labels: []int{1}, Weight: 1})
+	l.Learn(in, &Lesson{Labels: []int{1}, Weight: 1})
 	if after := l.Factor(1); l.documents != maxDocuments/2 || abs(after-before) > 1e-6 {
 		t.Errorf("%d documents; the factor went from %v to %v", l.documents, before, after)
 	}
@@ -81,10 +82,10 @@ func TestNaiveBayesKeepsCountingPastFloat32Precision(t *testing.T) {
 	l, _ := New(Config{Algorithm: NaiveBayes, Weighting: Weighting{IDF: NoIDF, Norm: NoNorm}}, 8, 1<<20)
 	in := &Input{Features: []document.Feature{{Bucket: 1, Value: 1}}}
 	for range 4 {
-		l.Learn(in, Lesson{Labels: []int{0}, Weight: 1e6})
+		l.Learn(in, &Lesson{Labels: []int{0}, Weight: 1e6})
 	}
 	for range 100000 {
-		l.Learn(in, Lesson{Labels: []int{0}, Weight: 1})
+		l.Learn(in, &Lesson{Labels: []int{0}, Weight: 1})
 	}
 	if count := math.Exp(float64(l.Weights(1)[0])); math.Abs(count-4.1e6) > 5000 {
 		t.Errorf("counted %.0f, want 4,100,000", count)

@@ -27,12 +27,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "10b83178a9c94363"},
-		{"forty labels", 40, func(*model.Settings) {}, "2eebbdd3bb17bc55"},
-		{"multi-label", 5, multiLabel, "8f552fe2deb9a038"},
-		{"sgd", 3, algorithm(learner.SGD), "73dd1daf5b5b7996"},
-		{"svm", 3, algorithm(learner.SVM), "f718105e5dcbb5a8"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "925239b7b539f973"},
+		{"two labels", 2, func(*model.Settings) {}, "4769f43ca856f2ab"},
+		{"forty labels", 40, func(*model.Settings) {}, "6dba1b5d762b8bdd"},
+		{"multi-label", 5, multiLabel, "71f1215dd9af3540"},
+		{"sgd", 3, algorithm(learner.SGD), "b341c0c5491659a7"},
+		{"svm", 3, algorithm(learner.SVM), "bcda6771c48c6560"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "13b37c467f3796cc"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

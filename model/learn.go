@@ -172,14 +172,14 @@ func (m *Model) learn(b *Batch, i int, prediction *document.Prediction) *documen
 	place := b.plain[i]
 	if place >= 0 && b.numbers[place] >= 0 {
 		m.input.User, m.input.Numbers, m.input.Dense = 0, m.input.Numbers[:0], nil
-		m.lesson = learner.Lesson{Labels: append(m.lesson.Labels[:0], b.numbers[place]), Weight: 1}
+		m.lesson.Labels, m.lesson.Weight, m.lesson.Correction = append(m.lesson.Labels[:0], b.numbers[place]), 1, false
 	} else if err := m.admit(&b.examples[i]); err != nil {
 		return err
 	} else if place >= 0 {
 		b.numbers[place] = m.lesson.Labels[0]
 	}
 	b.give(&m.input, i)
-	verdict := m.learner.Learn(&m.input, m.lesson)
+	verdict := m.learner.Learn(&m.input, &m.lesson)
 	if prediction != nil {
 		m.answer(prediction, verdict, 0)
 	}

@@ -4,14 +4,17 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/segmentio/asm/ascii"
 	"github.com/segmentio/asm/utf8"
 
 	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 )
 
-// isUTF8 is many times quicker than the standard check on text that is not ASCII.
-func isUTF8(s string) bool { return utf8.Valid(unsafe.Slice(unsafe.StringData(s), len(s))) }
+// isUTF8 is many times quicker than the standard check.
+func isUTF8(s string) bool {
+	return ascii.ValidString(s) || utf8.Valid(unsafe.Slice(unsafe.StringData(s), len(s)))
+}
 
 // ValidUTF8 makes s fit for a protobuf string. The fast encoder does not check,
 // and most languages' decoders refuse a whole message for one invalid byte.
