@@ -6,28 +6,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The advice given here is only a hint: all works without it.
-
-const hugePage = 2 << 20
-
-// allocate asks for huge pages under large tables. Buckets are visited at
-// random, so with small pages most visits would also miss the TLB.
+// allocate asks for huge pages under large tables. Buckets are visited at random,
+// so with small pages most visits would also miss the TLB. While the caller fills
+// the memory from its start, another core has it zeroed from its end.
 func allocate[T any](n int) []T {
+	const hugePage = 2 << 20
 	items := make([]T, n)
-	if memory := bytesOf(items); len(memory) >= hugePage {
-		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(&items[0])), n*int(unsafe.Sizeof(items[0])))
+	if len(memory) < hugePage {
+		return items
 	}
+	// These are only hints: all works without them.
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	go func() {
+		for at := (len(memory) - 1) &^ (hugePage - 1); at > 0; at -= hugePage {
+			_ = unix.Madvise(memory[at:min(at+hugePage, len(memory))], unix.MADV_POPULATE_WRITE)
+		}
+	}()
 	return items
-}
-
-// warm has another core zero the pages of memory that will be filled from its
-// start, since only one can learn.
-func warm[T any](items []T) {
-	if memory := bytesOf(items); len(memory) >= 2*hugePage {
-		go func() { _ = unix.Madvise(memory[hugePage:], unix.MADV_POPULATE_WRITE) }()
-	}
-}
-
-func bytesOf[T any](items []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&items[0])), len(items)*int(unsafe.Sizeof(items[0])))
 }

@@ -3,5 +3,3 @@
 package learner
 
 func allocate[T any](n int) []T { return make([]T, n) }
-
-func warm[T any]([]T) {}

@@ -35,7 +35,6 @@ func (a *arena) take(class uint32, words int) uint32 {
 	}
 	if a.top+words > pageWords {
 		a.pages, a.top = append(a.pages, allocate[uint32](pageWords)), 0
-		warm(a.pages[len(a.pages)-1])
 	}
 	last := len(a.pages) - 1
 	if page := a.pages[last]; a.top+words > len(page) {

@@ -2,7 +2,6 @@ package learner
 
 import (
 	"math"
-	"runtime"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/codec"
@@ -41,15 +40,16 @@ func (l *Learner) Transfer(c *codec.Codec) {
 		l.addFixed(len(l.dense.means))
 		l.factors.follow(l.documents)
 	}
-	l.transferWeights(c)
+	if c.Reading() {
+		l.loadSlots(c)
+	} else {
+		l.saveSlots(c)
+	}
 	l.transferRehearsal(c)
 }
 
 // Labels returns how many labels the learner knows.
 func (l *Learner) Labels() int { return len(l.labels) }
-
-// sane reports whether a float32's bits are of a size that sums cannot overflow.
-func sane(word uint32) bool { return word&^(1<<31) < 0x60000000 }
 
 func transferFloats(c *codec.Codec, values []float32) {
 	words := unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
@@ -103,106 +103,6 @@ func (m *monitor) transfer(c *codec.Codec) {
 	c.Float64(&d.usual, &d.evidence)
 	c.Bool(&d.drifting)
 	c.Check(max(m.examples, d.seen) < 1<<63, "a count is out of range")
-}
-
-func (l *Learner) transferWeights(c *codec.Codec) {
-	for i := range l.fixed() {
-		if s := &l.fixed()[i]; c.Reading() {
-			l.loadSlot(c, s)
-		} else {
-			c.Words(l.appendSlot(nil, s))
-		}
-	}
-	used := c.Count(l.used, int(l.buckets))
-	if !c.Reading() {
-		l.saveSlots(c)
-		return
-	}
-	next := uint32(0)
-	for l.used < used && c.OK() {
-		var s slot
-		l.loadSlot(c, &s)
-		bucket := s.key & bucketMask
-		c.Check(s.key&inUse != 0 && bucket >= next && bucket < l.buckets, "the buckets are out of order")
-		// The table grows only as slots really arrive, but in long strides.
-		if size := l.sizeFor(l.used + 1); size > l.mask+1 {
-			size = l.sizeFor(min(used, 64*l.used))
-			if c.Claim(int(size-l.mask) * slotBytes) {
-				l.resize(size)
-			}
-		}
-		if c.OK() {
-			l.settle(s)
-			l.used++
-			next = bucket + 1
-		}
-	}
-}
-
-// saveSlots writes the slots a few at a time. Their rows lie anywhere, so it reads a
-// little of each first, which lets the cache misses overlap.
-func (l *Learner) saveSlots(c *codec.Codec) {
-	var words []uint32
-	some := make([]slot, 0, 128)
-	save := func() {
-		var touched uint32
-		for i := 0; i < len(some) && l.stride > 0; i++ {
-			if s := &some[i]; s.class() != 0 {
-				row := l.row(s)
-				touched |= row[0] | row[len(row)/2] | row[len(row)-1]
-			}
-		}
-		runtime.KeepAlive(touched)
-		for i := range some {
-			words = l.appendSlot(words, &some[i])
-		}
-		c.Words(words)
-		some, words = some[:0], words[:0]
-	}
-	for s := range l.inOrder() {
-		if some = append(some, *s); len(some) == cap(some) {
-			save()
-		}
-	}
-	save()
-}
-
-func (l *Learner) appendSlot(words []uint32, s *slot) []uint32 {
-	if l.stride == 0 {
-		return append(words, s.key, s.df, math.Float32bits(s.squares), s.ref)
-	}
-	words = append(words, s.key, s.df, math.Float32bits(s.squares), 0) // an address is not learned state
-	if s.class() == 0 {
-		return words
-	}
-	return append(words, l.row(s)...)
-}
-
-func (l *Learner) loadSlot(c *codec.Codec, s *slot) {
-	var words [4]uint32
-	c.Words(words[:])
-	*s = slot{words[0], words[1], math.Float32frombits(words[2]), words[3]}
-	c.Check(s.df <= l.documents && words[2] < 0x7E000000 && sane(s.ref) && (l.stride == 0 || s.ref == 0), "a bucket is out of range")
-	class := s.class()
-	if class == 0 {
-		return
-	}
-	c.Check(l.stride > 0 && (class == denseClass || class < 20 && l.words(class) < l.stride), "a row has an impossible size")
-	if !c.OK() || !c.Claim(4*l.words(class)) {
-		return
-	}
-	l.newRow(s, class)
-	row := l.row(s)
-	c.Words(row)
-	ok, labels := true, uint32(len(l.labels))
-	for i, word := range row {
-		if class == denseClass {
-			ok = ok && sane(word) && (uint32(i) < labels || word == 0)
-		} else if i%2 == 0 {
-			ok = ok && word <= labels && sane(row[i+1]) && (word > 0 || row[i+1] == 0) && (word == 0 || i == 0 || row[i-2] > 0)
-		}
-	}
-	c.Check(ok, "a weight is out of range")
 }
 
 func (l *Learner) transferRehearsal(c *codec.Codec) {

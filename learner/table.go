@@ -110,17 +110,19 @@ func (t *table) settle(s slot) {
 	}
 }
 
-// inOrder yields the buckets in use in ascending order, whatever the order in
-// which they arrived.
-func (t *table) inOrder() iter.Seq[*slot] {
+// inOrder yields the buckets that more than so many documents have had, and then the
+// others in use. Each part ascends, whatever the order in which they arrived.
+func (t *table) inOrder(documents uint32) iter.Seq[*slot] {
 	return func(yield func(*slot) bool) {
-		present := make([]uint64, (t.buckets+63)/64)
+		part := max(t.buckets, 64)
+		present := make([]uint64, 2*part/64)
 		for _, s := range t.slots[:t.blank()] {
-			present[s.key&bucketMask/64] |= uint64(s.key>>31) << (s.key % 64)
+			at := s.key&bucketMask + part*uint32(one(s.df <= documents))
+			present[at/64] |= uint64(s.key>>31) << (at % 64)
 		}
 		for i, word := range present {
 			for ; word != 0; word &= word - 1 {
-				if !yield(&t.slots[t.find(uint32(i*64+bits.TrailingZeros64(word)))]) {
+				if !yield(&t.slots[t.find(uint32(i*64+bits.TrailingZeros64(word))&(part-1))]) {
 					return
 				}
 			}

@@ -213,7 +213,7 @@ func (w *weights) eachSlot(visit func(*slot)) {
 	for i := range w.fixed() {
 		visit(&w.fixed()[i])
 	}
-	for s := range w.inOrder() {
+	for s := range w.inOrder(0) {
 		visit(s)
 	}
 }

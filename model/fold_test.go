@@ -27,12 +27,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "4769f43ca856f2ab"},
-		{"forty labels", 40, func(*model.Settings) {}, "6dba1b5d762b8bdd"},
-		{"multi-label", 5, multiLabel, "71f1215dd9af3540"},
-		{"sgd", 3, algorithm(learner.SGD), "b341c0c5491659a7"},
-		{"svm", 3, algorithm(learner.SVM), "bcda6771c48c6560"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "13b37c467f3796cc"},
+		{"two labels", 2, func(*model.Settings) {}, "b94e7aa0659378f2"},
+		{"forty labels", 40, func(*model.Settings) {}, "a67eb63e0d32d431"},
+		{"multi-label", 5, multiLabel, "31455f7d6217f030"},
+		{"sgd", 3, algorithm(learner.SGD), "16dde02171202275"},
+		{"svm", 3, algorithm(learner.SVM), "8380d8f3dd531d76"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "d037f848083045cb"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {

@@ -87,10 +87,11 @@ func (s *shelf) take(dst []byte, c *chunk) ([]byte, error) {
 }
 
 func (s *shelf) close() error {
-	if s.file == nil {
+	file := s.file
+	if s.file = nil; file == nil {
 		return nil
 	}
-	return s.file.Close()
+	return file.Close()
 }
 
 // A bucket is records in the order of their arrival.

@@ -127,6 +127,7 @@ func (s *Spooled) Next() (*Batch, error) {
 		s.running.Go(func() {
 			s.err = cmp.Or(s.produce(), io.EOF)
 			close(s.batches)
+			_ = s.pile.shelf.close() // now, while the last rows are in use, since a large file takes a while
 		})
 	})
 	if s.batches == nil {

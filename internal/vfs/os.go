@@ -18,8 +18,13 @@ type osWriter struct {
 }
 
 func (w *osWriter) Write(p []byte) (int, error) {
-	w.written += len(p)
-	return w.File.Write(p)
+	const stretch = 4 << 20
+	n, err := w.File.Write(p)
+	// The disk can take a long file's start while the rest is written, and Sync then waits less.
+	if w.written += n; !w.appending && w.written/stretch > (w.written-n)/stretch {
+		go startWriteback(w.File)
+	}
+	return n, err
 }
 
 func (w *osWriter) Sync() error {

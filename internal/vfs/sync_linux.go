@@ -28,3 +28,10 @@ func dropCache(file *os.File) {
 		_ = unix.Fadvise(int(file.Fd()), 0, info.Size()-kept, unix.FADV_DONTNEED) // only a hint
 	}
 }
+
+// startWriteback does not wait, and so leaves any failure for syncData to report.
+func startWriteback(file *os.File) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
+	}
+}
