@@ -21,7 +21,7 @@ func (w *weights) dot(s *Scratch) {
 	}
 
 	s.rows = scratch.Resize(s.rows, len(s.sample))
-	s.dense = listRows(s.rows, s.sample, w, s.ahead)
+	s.dense = listRows(s.rows, s.sample, w)
 	sumRows(s.logits[:w.stride], &w.arena, s.rows[:s.dense], s.sample)
 	if !w.anySparse {
 		return

@@ -34,9 +34,9 @@ func adapt(entries []entry, slots []slot, a *adaptation, rates []float32) {
 	}
 }
 
-func listRows(rows []sampleRow, sample []entry, w *weights, ahead []document.Feature) int {
+func listRows(rows []sampleRow, sample []entry, w *weights) int {
 	if hasAVX2 {
-		return listRowsAVX2(rows, sample, w, ahead)
+		return listRowsAVX2(rows, sample, w)
 	}
 	return listRowsGo(rows, sample, w.slots)
 }
@@ -88,7 +88,7 @@ func scaleValuesAVX2(entries []entry, by float32)
 func adaptAVX2(entries []entry, slots []slot, a *adaptation, rates []float32)
 
 //go:noescape
-func listRowsAVX2(rows []sampleRow, sample []entry, w *weights, ahead []document.Feature) int
+func listRowsAVX2(rows []sampleRow, sample []entry, w *weights) int
 
 //go:noescape
 func sumRowsAVX2(sums []float32, rows []sampleRow, sample []entry)

@@ -16,7 +16,7 @@ func adapt(entries []entry, slots []slot, a *adaptation, rates []float32) {
 	adaptGo(entries, slots, a, rates)
 }
 
-func listRows(rows []sampleRow, sample []entry, w *weights, _ []document.Feature) int {
+func listRows(rows []sampleRow, sample []entry, w *weights) int {
 	return listRowsGo(rows, sample, w.slots)
 }
 

@@ -10,8 +10,7 @@ type sampleRow struct {
 }
 
 // listRowsGo lists the sample's dense rows from the front of rows and the others
-// from its back, and returns the number of the first. The assembly also starts
-// fetching the rows of as many features ahead.
+// from its back, and returns the number of the first. The assembly starts fetching all.
 func listRowsGo(rows []sampleRow, sample []entry, slots []slot) (dense int) {
 	last := len(sample) - 1
 	for i, e := range sample {

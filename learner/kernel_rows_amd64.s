@@ -3,50 +3,21 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// ADDRESS turns the row address in AX into a pointer into the pages at R8.
-#define ADDRESS \
-	SHRXL R13, AX, DX    \
-	BZHIL R13, AX, AX    \
-	LEAQ  (DX)(DX*2), DX \
-	SHLQ  $4, AX         \
-	ADDQ  (R8)(DX*8), AX
-
-// func listRowsAVX2(rows []sampleRow, sample []entry, w *weights, ahead []document.Feature) int
-TEXT ·listRowsAVX2(SB), NOSPLIT, $8-88
-	MOVQ    rows_base+0(FP), R9
-	MOVQ    sample_base+24(FP), SI
-	MOVQ    sample_len+32(FP), R11
-	MOVQ    ahead_base+56(FP), R14
-	CMPQ    R11, ahead_len+64(FP)
-	CMOVQGT SI, R14
-	MOVQ    w+48(FP), BX
-	MOVQ    (weights_table+table_slots)(BX), DI
-	MOVQ    (weights_arena+arena_pages)(BX), R8
-	MOVL    (weights_table+table_mask)(BX), AX
-	SHLL    $4, AX
-	MOVL    AX, mask-8(SP)
-	MOVQ    weights_stride(BX), R12
-	LEAQ    (R11)(R11*1), R10
-	LEAQ    -sampleRow__size(R9)(R10*8), R10    // the back
-	MOVL    $const_pageShift, R13
-	XORL    CX, CX
+// func listRowsAVX2(rows []sampleRow, sample []entry, w *weights) int
+TEXT ·listRowsAVX2(SB), NOSPLIT, $0-64
+	MOVQ rows_base+0(FP), R9
+	MOVQ sample_base+24(FP), SI
+	MOVQ sample_len+32(FP), R11
+	MOVQ w+48(FP), BX
+	MOVQ (weights_table+table_slots)(BX), DI
+	MOVQ (weights_arena+arena_pages)(BX), R8
+	MOVQ weights_stride(BX), R12
+	LEAQ (R11)(R11*1), R10
+	LEAQ -sampleRow__size(R9)(R10*8), R10    // the back
+	MOVL $const_pageShift, R13
+	XORL CX, CX
 
 loop:
-	RORXL      $28, (R14)(CX*8), BX
-	ANDL       mask-8(SP), BX
-	MOVL       slot_ref(DI)(BX*1), AX
-	ADDRESS
-	PREFETCHT0 (AX)
-	CMPL       R12, $const_lanes
-	JBE        own
-	PREFETCHT0 64(AX)
-	CMPL       R12, $32
-	JBE        own
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-
-own:
 	RORXL   $28, (SI)(CX*8), BX
 	MOVQ    R10, R15
 	MOVL    slot_ref(DI)(BX*1), AX
@@ -54,21 +25,32 @@ own:
 	ADDL    DX, DX
 	CMPL    DX, $((const_denseClass<<(const_MaxBits+1))-(1<<32))
 	CMOVQCC R9, R15
-	SBBQ    BX, BX
+	SBBQ    BX, BX                                             // -1 unless it is dense
 	MOVL    AX, sampleRow_address(R15)
 	MOVL    CX, sampleRow_entry(R15)
 	SHLQ    $4, BX
 	LEAQ    sampleRow__size(R9)(BX*1), R9
 	ADDQ    BX, R10
-	ADDRESS
-	MOVQ    AX, sampleRow_pointer(R15)
-	INCQ    CX
-	CMPQ    CX, R11
-	JB      loop
+
+	SHRXL      R13, AX, DX
+	BZHIL      R13, AX, AX
+	LEAQ       (DX)(DX*2), DX
+	SHLQ       $4, AX
+	ADDQ       (R8)(DX*8), AX
+	MOVQ       AX, sampleRow_pointer(R15)
+	PREFETCHT0 (AX)
+	CMPL       R12, $const_lanes
+	JBE        next
+	PREFETCHT0 64(AX)
+
+next:
+	INCQ CX
+	CMPQ CX, R11
+	JB   loop
 
 	SUBQ rows_base+0(FP), R9
 	SHRQ $4, R9
-	MOVQ R9, ret+80(FP)
+	MOVQ R9, ret+56(FP)
 	RET
 
 // The other two kernels go over the rows from R9 up to R10 once for each run of at most

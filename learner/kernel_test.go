@@ -36,7 +36,7 @@ func TestRowKernelsGiveTheirTwinsBits(t *testing.T) {
 			sample = append(sample, entry{random.Uint32N(uint32(len(w.slots))), value})
 		}
 		rows, twinRows := make([]sampleRow, len(sample)), make([]sampleRow, len(sample))
-		dense := listRows(rows, sample, &w, nil)
+		dense := listRows(rows, sample, &w)
 		if dense != listRowsGo(twinRows, sample, w.slots) || !slices.EqualFunc(rows, twinRows, func(a, b sampleRow) bool { a.pointer = 0; return a == b }) {
 			t.Fatalf("%d labels: rows %v, want %v", labels, rows, twinRows)
 		}

@@ -17,10 +17,9 @@ type Input struct {
 	Numbers []Number
 	// Dense is empty, or as long as the first one learned.
 	Dense []float32
-	// Ahead may hold the features of later inputs, whose memory is then fetched
-	// meanwhile: the rows of its first few, and the slots of as many from Lead on.
+	// Ahead may hold features that will soon be needed, whose memory is then fetched
+	// meanwhile. It is used if it has eight more than Features.
 	Ahead []document.Feature
-	Lead  int
 }
 
 // An entry is a weighted feature and the place of its slot.
@@ -49,7 +48,6 @@ type Scratch struct {
 
 	numberBuckets []uint32
 	weighing      weighing
-	ahead         []document.Feature
 	// rows has so many dense ones, and then the others.
 	rows  []sampleRow
 	dense int
@@ -89,7 +87,7 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 	sums.claim, sums.count, sums.refMask = mode != reading, mode == counting, -uint32(one(l.stride == 0))
 	if n > 0 {
 		sums.spare = scratch.Resize(sums.spare, len(padded))
-		weigh(padded, in.Features, &l.table, &l.factors, sums, in.Ahead[min(len(in.Ahead), in.Lead):])
+		weigh(padded, in.Features, &l.table, &l.factors, sums, in.Ahead)
 	} else {
 		sums.squares, sums.product, sums.familiarity, sums.unseen = 0, 0, 0, 0
 	}
@@ -97,7 +95,6 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 		l.slots[l.blank()].df = 0
 	}
 	s.seen, s.familiarity = len(padded)-int(sums.unseen), sums.familiarity-float32(len(padded))
-	s.ahead = in.Ahead
 	scale := l.config.Weighting.scale(sums.squares, func() (sum float32) {
 		for _, e := range sample {
 			sum += abs(e.value)

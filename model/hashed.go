@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
 	"github.com/sluice/sluice/learner"
@@ -10,8 +12,6 @@ import (
 type hashed struct {
 	hashing.Vectors
 	queued []*document.Document
-	// lead is how many features early the learner asks for memory: about a document's.
-	lead int
 }
 
 var empty document.Document
@@ -27,14 +27,17 @@ func (h *hashed) queue(doc *document.Document, err *document.Error) {
 func (h *hashed) hash(f *hashing.Featurizer, s *hashing.Scratch) {
 	h.Reset()
 	f.AppendAll(&h.Vectors, h.queued, s)
-	h.lead = min(max(48, len(h.Features)/max(1, len(h.Ends))), 1024)
+	h.Features = slices.Grow(h.Features, 2*fetchAhead)
 	clear(h.queued)
 	h.queued = h.queued[:0]
 }
 
-// give makes the i-th document's features those of in.
+// fetchAhead is how many features early the learner asks for their memory.
+const fetchAhead = 96
+
+// give makes the i-th document's features those of in. Whatever lies past the last
+// document's does no harm as a guess.
 func (h *hashed) give(in *learner.Input, i int) {
 	start := h.Start(i)
-	in.Features, in.Ahead = h.Features[start:h.Ends[i]], h.Features[min(start+h.lead, len(h.Features)):]
-	in.Lead = h.lead
+	in.Features, in.Ahead = h.Features[start:h.Ends[i]], h.Features[start+fetchAhead:cap(h.Features)]
 }
