@@ -175,9 +175,9 @@ func (p *page) loneWords() []span { return p.words[1 : len(p.words)-1] }
 func (p *page) view(at span) string { return unsafe.String(&p.buf[at.Start], at.End-at.Start) }
 
 // characterBytes returns the length of the valid UTF-8 character that starts with lead.
-func characterBytes(lead byte) uint32 {
-	return uint32(uint64(0x4322_1111_1111_1111) >> (lead >> 4 * 4) & 7)
-}
+func characterBytes(lead byte) uint32 { return uint32(lengths[lead>>4]) }
+
+var lengths = [16]uint8{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4}
 
 // count is 1 for true. Adding it to an index filters a list without a branch.
 func count(b bool) int {

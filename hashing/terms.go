@@ -85,8 +85,8 @@ func (f *Featurizer) Tokens(text string) []Token {
 // Prose has far fewer; only characters that NFKC spells out as words can give more.
 func (f *Featurizer) EstimateTerms(doc *document.Document) int {
 	c := &f.config
-	lengths := func(r Range) int { return r.Max - r.Min + count(r.Max > 0) }
-	fromBytes := textBytes(doc) * (lengths(c.NGrams) + 1 + 3*lengths(c.CharNGrams)) / 2
+	sizes := func(r Range) int { return r.Max - r.Min + count(r.Max > 0) }
+	fromBytes := textBytes(doc) * (sizes(c.NGrams) + 1 + 3*sizes(c.CharNGrams)) / 2
 	return fromBytes + len(doc.Fields)*(1+2*len(binShifts)) + len(c.Crosses)*crossValues*crossValues
 }
 

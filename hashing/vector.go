@@ -32,7 +32,15 @@ type vector struct {
 	useBitmap bool
 	seen      []uint32 // a bit for each bucket; all clear between documents
 	slots     []slot   // otherwise, an open-addressed index of out
-	counts    []uint32 // and the number of terms behind each feature
+	counts    []uint32 // and how often each feature was repeated
+	repeats   []repeat
+	cancelled bool // terms of opposite signs may have left a 0
+}
+
+// A repeat is a term whose bucket already has the feature at index.
+type repeat struct {
+	index uint32
+	value float32
 }
 
 type slot struct {
@@ -50,7 +58,7 @@ func (v *vector) configure(c *Config) {
 
 func (v *vector) begin(dst []document.Feature) {
 	v.out, v.base, v.merged, v.parts = dst, len(dst), len(dst), v.parts[:0]
-	v.slots, v.counts = v.slots[:0], v.counts[:0]
+	v.slots, v.counts, v.cancelled = v.slots[:0], v.counts[:0], false
 }
 
 // startPart says that the terms which follow are of another field.
@@ -146,28 +154,36 @@ func keepUnseenGo(terms []document.Feature, seen []uint32) int {
 
 // addUp adds the unmerged terms to their buckets' features.
 func (v *vector) addUp(terms []document.Feature) {
-	n := len(v.counts)
+	n := v.merged - v.base
 	most := n + len(terms)
 	if len(v.slots) < 2*most {
 		v.reindex(most)
 	}
-	features, counts := v.out[v.base:], slices.Grow(v.counts, len(terms))[:most]
-	clear(counts[n:])
-	slots, presence := v.slots, v.tf == TFPresence
-	for j, term := range terms {
+	// Terms that repeat a bucket are set aside, so that nothing here depends on which do.
+	features, repeats, r := v.out[v.base:], scratch.Resize(v.repeats, len(terms)), 0
+	slots := v.slots
+	for _, term := range terms {
 		s := findSlot(slots, term.Bucket)
 		isNew := count(s.key == 0)
-		i := s.index + uint32(n*isNew)
+		i := s.index + uint32(n&-isNew)
 		*s = slot{term.Bucket + 1, i}
-		n += isNew
-		terms[j].Value = 0 // so that a new feature, which takes a term's place, starts empty
-		if presence && isNew == 0 {
-			continue
-		}
-		features[i] = document.Feature{Bucket: term.Bucket, Value: features[i].Value + term.Value}
-		counts[i]++
+		features[n], repeats[r] = term, repeat{i, term.Value}
+		n, r = n+isNew, r+1-isNew
 	}
-	v.out, v.counts = v.out[:v.base+n], counts[:n]
+	v.out, v.repeats = v.out[:v.base+n], repeats
+	if v.tf == TFPresence {
+		return
+	}
+	for _, again := range repeats[:r] {
+		sum := features[again.index].Value + again.value
+		features[again.index].Value, v.cancelled = sum, v.cancelled || sum == 0
+	}
+	if v.tf == TFSublinear {
+		v.counts = append(v.counts, make([]uint32, n-len(v.counts))...)
+		for _, again := range repeats[:r] {
+			v.counts[again.index]++
+		}
+	}
 }
 
 // findSlot returns the bucket's slot, or the free one where it belongs.
@@ -197,16 +213,16 @@ func (v *vector) finish() []document.Feature {
 		forget(v.seen, features)
 	}
 	if v.tf == TFSublinear {
-		for i, n := range v.counts {
-			if n > 1 {
-				features[i].Value *= float32((1 + portable.Log(float64(n))) / float64(n))
+		for i, repeats := range v.counts {
+			if n := float64(repeats + 1); repeats > 0 {
+				features[i].Value *= float32((1 + portable.Log(n)) / n)
 			}
 		}
 	}
 	if len(v.parts) > 0 && v.share > 0 {
 		v.balance()
 	}
-	if v.tf != TFPresence && v.signMask != 0 { // opposite signs may have cancelled
+	if v.cancelled {
 		out = out[:v.base+len(slices.DeleteFunc(features, func(f document.Feature) bool { return f.Value == 0 }))]
 	}
 	v.out = nil

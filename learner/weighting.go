@@ -69,13 +69,17 @@ func (w Weighting) Factor(df, documents uint32) float32 {
 
 // Normalize scales features in place.
 func (w Weighting) Normalize(features []document.Feature) {
-	var sum, squares float64
+	var even, odd float64 // two sums run side by side
 	for _, f := range features {
-		value := float64(f.Value)
-		sum += math.Abs(value)
-		squares += float64(value * value)
+		even, odd = odd, even+float64(float64(f.Value)*float64(f.Value))
 	}
-	scale := w.scale(float32(squares), func() float32 { return float32(sum) })
+	scale := w.scale(float32(even+odd), func() float32 {
+		var sum float64
+		for _, f := range features {
+			sum += math.Abs(float64(f.Value))
+		}
+		return float32(sum)
+	})
 	for i := range features {
 		features[i].Value *= scale
 	}

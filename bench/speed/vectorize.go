@@ -53,21 +53,27 @@ func (b *bench) vectorizeRow(ctx context.Context, w lab.Workload, kind string) e
 	}
 	same := hashing.Counts()
 	same.Signed = true
-	examples := w.Examples()
+	var docs []*document.Document
+	for example := range w.All() {
+		docs = append(docs, &example.Document)
+	}
 
 	inProcess := func(config hashing.Config) func() (time.Duration, error) {
 		config.NGrams, config.CharNGrams = words, characters
 		var scratch hashing.Scratch
-		var features []document.Feature
+		var vectors hashing.Vectors
 		return func() (time.Duration, error) {
 			featurizer, err := hashing.New(config)
 			if err != nil {
 				return 0, err
 			}
 			started := time.Now()
-			for i := range examples {
-				features = featurizer.Append(features[:0], &examples[i].Document, &scratch)
-				learner.Weighting{Norm: learner.L2Norm}.Normalize(features)
+			for some := range slices.Chunk(docs, 64) {
+				vectors.Reset()
+				featurizer.AppendAll(&vectors, some, &scratch)
+				for i := range some {
+					learner.Weighting{Norm: learner.L2Norm}.Normalize(vectors.Of(i))
+				}
 			}
 			return time.Since(started), nil
 		}

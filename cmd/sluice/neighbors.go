@@ -93,7 +93,7 @@ func (c *neighborsCommand) run(cmd *cobra.Command, paths []string) error {
 	case c.summary && len(queries) > 0:
 		return errors.New("a query has no label to agree with; give either --summary or --query")
 	}
-	rows, err := c.read(cmd, paths, func(example *document.Example) { c.pipeline.Count(&example.Document) })
+	rows, err := c.read(cmd, paths, func(examples []document.Example) { c.pipeline.CountExamples(examples) })
 	if err != nil {
 		return err
 	}

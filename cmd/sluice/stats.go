@@ -44,7 +44,7 @@ func (c *statsCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.top < 1 {
 		return errors.New("--top must be at least 1")
 	}
-	rows, err := c.read(cmd, paths, func(*document.Example) {})
+	rows, err := c.read(cmd, paths, nil)
 	if err != nil {
 		return err
 	}

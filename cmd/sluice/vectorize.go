@@ -111,15 +111,19 @@ func checkNotAnInput(output string, inputs []string) error {
 	return nil
 }
 
-func (c *vectorizeCommand) count(example *document.Example) {
-	c.pipeline.Count(&example.Document)
-	for _, label := range example.Labels {
-		if _, ok := c.spellings.Load(label); !ok {
-			c.spellings.Store(strings.Clone(label), nil)
+func (c *vectorizeCommand) count(examples []document.Example) {
+	c.pipeline.CountExamples(examples)
+	labels := map[string]bool{}
+	for i := range examples {
+		for _, label := range examples[i].Labels {
+			if !labels[label] {
+				labels[label] = true
+				c.spellings.Store(strings.Clone(label), nil)
+			}
 		}
-	}
-	if len(example.Labels) > 1 {
-		c.multiLabel.Store(true)
+		if len(examples[i].Labels) > 1 {
+			c.multiLabel.Store(true)
+		}
 	}
 }
 

@@ -78,9 +78,9 @@ func (t *textTool) openPipeline(ctx context.Context) error {
 	return err
 }
 
-// read checks every row of the files, and shows it to visit on some goroutine, before
+// read checks every row of the files, and shows them to any visit on some goroutine, before
 // any result is written. So IDF is known by then, and a refused file gives no output.
-func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document.Example)) (*dataset.Spooled, error) {
+func (t *textTool) read(cmd *cobra.Command, paths []string, visit func([]document.Example)) (*dataset.Spooled, error) {
 	if err := t.openPipeline(cmd.Context()); err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 	}
 	defer reader.Close()
 	stop := showReading("Reading", reader)
-	rows, err := dataset.Spool(cmd.Context(), reader, dataset.SpoolOptions{Check: func(example *document.Example) error {
+	rows, err := dataset.Spool(cmd.Context(), reader, dataset.SpoolOptions{Visit: visit, Check: func(example *document.Example) error {
 		if err := corpus.CheckDense(example.Vector); err != nil {
 			return err
 		}
@@ -102,7 +102,6 @@ func (t *textTool) read(cmd *cobra.Command, paths []string, visit func(*document
 			mail.Fill(&example.Document)
 		}
 		example.Labels = corpus.Distinct(example.Labels)
-		visit(example)
 		return nil
 	}})
 	if stop(); err != nil {

@@ -77,23 +77,48 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Count adds a document to the counts behind IDF, min-df and max-df.
-func (p *Pipeline) Count(doc *document.Document) {
+// Count adds documents to the counts behind IDF, min-df and max-df.
+func (p *Pipeline) Count(docs ...*document.Document) {
 	if p.counters == nil {
 		return
 	}
 	s := scratches.Get().(*scratch)
-	s.vectors.Features = p.Featurizer.Append(s.vectors.Features[:0], doc, &s.hashing)
+	defer scratches.Put(s)
+	for len(docs) > 0 {
+		// A few at a time keep their features in the cache.
+		n := 0
+		for text := 0; n < len(docs) && text < 12<<10; n++ {
+			text += len(docs[n].Text) + 64*(1+len(docs[n].Fields))
+		}
+		p.count(docs[:n], s)
+		docs = docs[n:]
+	}
+}
+
+func (p *Pipeline) count(docs []*document.Document, s *scratch) {
+	s.vectors.Reset()
+	p.Featurizer.AppendAll(&s.vectors, docs, &s.hashing)
 	c := &p.counters[s.counter%len(p.counters)]
 	if !c.TryLock() {
 		s.counter++
 		c = &p.counters[s.counter%len(p.counters)]
 		c.Lock()
 	}
-	c.documents++
+	c.documents += uint32(len(docs))
 	c.df.countEach(s.vectors.Features)
 	c.Unlock()
-	scratches.Put(s)
+}
+
+// CountExamples is Count for the documents of examples.
+func (p *Pipeline) CountExamples(examples []document.Example) {
+	if p.counters == nil {
+		return
+	}
+	docs := make([]*document.Document, len(examples))
+	for i := range examples {
+		docs[i] = &examples[i].Document
+	}
+	p.Count(docs...)
 }
 
 // fit sums the counters, and turns each count into its factor.

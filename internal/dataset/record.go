@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/model"
 )
 
 // A record is a row as a spool keeps it. It never leaves the process.
@@ -36,9 +37,9 @@ func hasExtras(e *document.Example) bool {
 	return len(e.ID)|len(e.User)|len(e.Mail)|len(e.Fields)|len(e.Vector) != 0 || e.Weight != nil || e.Correction
 }
 
-func appendRecord(dst []byte, e *document.Example, at place) []byte {
+func appendRecord(dst []byte, key uint64, e *document.Example, at place) []byte {
 	start := len(dst)
-	dst = binary.LittleEndian.AppendUint64(dst, contentKey(e))
+	dst = binary.LittleEndian.AppendUint64(dst, key)
 	dst = append(dst, 0, 0, 0, 0)
 	dst = binary.AppendUvarint(dst, uint64(at.file))
 	dst = binary.AppendUvarint(dst, uint64(at.line))
@@ -219,7 +220,8 @@ func labelKey(label string) (key uint64) {
 	return key
 }
 
-func foldLabel(label string) string { return strings.ToLower(width.Fold.String(label)) }
+// foldLabel is the same for labels that a model takes as one, or that differ in width.
+func foldLabel(label string) string { return model.LabelKey(width.Fold.String(label)) }
 
 func foldedLabelKey(label string) (key uint64) {
 	for _, c := range []byte(foldLabel(label)) {

@@ -22,6 +22,10 @@ type SpoolOptions struct {
 	Shuffle bool
 	// Check, if set, is as for Reader.Check.
 	Check func(*document.Example) error
+	// Visit, if set, sees each run of rows that have passed, on any goroutine.
+	Visit func([]document.Example)
+	// Fingerprint makes Spooled.Fingerprint meaningful, as Shuffle does.
+	Fingerprint bool
 	// MemoryBytes is how much to hold before using a temporary file. 0 means 64 MiB.
 	MemoryBytes int64
 }
@@ -60,8 +64,15 @@ func Spool(ctx context.Context, r *Reader, opts SpoolOptions) (*Spooled, error) 
 		if opts.Shuffle {
 			written.count(b)
 		}
+		if opts.Visit != nil {
+			opts.Visit(b.Examples)
+		}
 		for i := range b.Examples {
-			b.records = appendRecord(b.records, &b.Examples[i], b.places[i])
+			var key uint64
+			if opts.Shuffle || opts.Fingerprint {
+				key = contentKey(&b.Examples[i])
+			}
+			b.records = appendRecord(b.records, key, &b.Examples[i], b.places[i])
 		}
 	}
 	if err := s.fill(ctx, r); err != nil {

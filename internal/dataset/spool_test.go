@@ -14,6 +14,7 @@ import (
 
 func spool(t *testing.T, r *Reader, o SpoolOptions, skip int) (rows []string, fingerprint string) {
 	t.Helper()
+	o.Fingerprint = true
 	s, err := Spool(t.Context(), r, o)
 	if err != nil {
 		t.Fatal(err)

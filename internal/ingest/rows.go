@@ -47,7 +47,7 @@ func Spool(ctx context.Context, r *dataset.Reader, target Target, opts Options) 
 	if err != nil {
 		return nil, err
 	}
-	spooled, err := dataset.Spool(ctx, r, dataset.SpoolOptions{Shuffle: !opts.InOrder && !opts.Correction, Check: c.admit})
+	spooled, err := dataset.Spool(ctx, r, dataset.SpoolOptions{Shuffle: !opts.InOrder && !opts.Correction, Fingerprint: true, Check: c.admit})
 	if err != nil {
 		return nil, err
 	}
