@@ -126,6 +126,10 @@ func TestWhatIsTooLargeIsSplitOrRefusedAlone(t *testing.T) {
 	receipt, err = c.LearnBatch(t.Context(), "m", tickets(2), client.LearnOptions{Producer: "p", Sequence: 6000})
 	check(t, err)
 	equal(t, fmt.Sprint(receipt.Duplicates, receipt.Learned), "1 1")
+	// Sent again, as after a lost acknowledgement, they still count as refused.
+	receipt, err = c.LearnBatch(t.Context(), "m", examples, client.LearnOptions{Producer: "p"})
+	check(t, err)
+	equal(t, fmt.Sprint(refused(receipt.Rejected), receipt.Duplicates, receipt.Learned), want+" 5996 0")
 
 	scores, err := c.ScoreBatch(t.Context(), "m", documents(examples), client.ScoreOptions{})
 	check(t, err)

@@ -87,15 +87,24 @@ func (p *part) collect(ctx context.Context, total *document.Receipt, behind ...*
 		if len(p.result.Predictions) > 0 {
 			p.result.Predictions[item] = document.Prediction{ID: o.id, Err: o.err}
 		}
-	}
-	for i, rejection := range p.result.Rejected {
-		if o, ok := p.oversized[rejection.Index]; ok {
-			p.result.Rejected[i].Err = o.err
+		if p.lane.learn {
+			reject(&p.result, item, o.err)
 		}
 	}
 	addRange(total, &p.result, 0, len(p.ends))
 	p.recycle()
 	return nil
+}
+
+// reject gives a stand-in its item's reason. One that was sent twice comes back as
+// a duplicate, though it was never learned.
+func reject(r *document.Receipt, item int, err *document.Error) {
+	at, listed := slices.BinarySearchFunc(r.Rejected, item, func(r document.Rejection, item int) int { return r.Index - item })
+	if !listed {
+		r.Rejected = slices.Insert(r.Rejected, at, document.Rejection{Index: item})
+		r.Duplicates--
+	}
+	r.Rejected[at].Err = err
 }
 
 func (p *part) recycle() {
