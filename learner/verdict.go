@@ -26,6 +26,9 @@ type Verdict struct {
 // Labels returns how many labels have a probability.
 func (v *Verdict) Labels() int { return len(v.chances) }
 
+// Chance is in proportion to the k-th label's probability, and never negative.
+func (v *Verdict) Chance(k int) float32 { return v.chances[k] }
+
 // Probability returns the k-th label's.
 func (v *Verdict) Probability(k int) float64 { return float64(float64(v.chances[k]) * v.unit) }
 

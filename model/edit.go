@@ -1,9 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/document"
 )
@@ -65,7 +69,7 @@ func (m *Model) editedLabels(e Edit) (labels labelSet, removed []int, err *docum
 	for _, name := range e.RemoveLabels {
 		k, ok := m.labels.find(name)
 		if !ok {
-			return labels, nil, noSuchLabel(name)
+			return labels, nil, m.noSuchLabel(name)
 		}
 		removed = append(removed, k)
 	}
@@ -74,7 +78,7 @@ func (m *Model) editedLabels(e Edit) (labels labelSet, removed []int, err *docum
 	for _, name := range slices.Sorted(maps.Keys(e.RenameLabels)) {
 		k, ok := m.labels.find(name)
 		if !ok || slices.Contains(removed, k) {
-			return labels, nil, noSuchLabel(name)
+			return labels, nil, m.noSuchLabel(name)
 		}
 		list[k].name = e.RenameLabels[name]
 	}
@@ -87,7 +91,7 @@ func (m *Model) editedLabels(e Edit) (labels labelSet, removed []int, err *docum
 	for _, name := range slices.Sorted(maps.Keys(e.LabelThresholds)) {
 		k, ok := labels.find(name)
 		if !ok {
-			return labels, nil, noSuchLabel(name)
+			return labels, nil, m.noSuchLabel(name)
 		}
 		labels.list[k].threshold = e.LabelThresholds[name]
 		if err := checkThreshold(labels.list[k].threshold); err != nil {
@@ -97,8 +101,15 @@ func (m *Model) editedLabels(e Edit) (labels labelSet, removed []int, err *docum
 	return labels, removed, nil
 }
 
-func noSuchLabel(name string) *document.Error {
-	return document.Errorf(document.NotFound, "the model has no label %.256q: its description lists those that it has", name)
+func (m *Model) noSuchLabel(name string) *document.Error {
+	var names []string
+	for _, l := range m.labels.list[:min(len(m.labels.list), 10)] {
+		names = append(names, strconv.Quote(l.name))
+	}
+	if more := len(m.labels.list) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return document.Errorf(document.NotFound, "the model has no label %.256q; it has %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 func checkThreshold(threshold float64) *document.Error {

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"cmp"
+	"math"
 	"slices"
 	"sync"
 
@@ -93,11 +93,11 @@ func (m *Model) answer(p *document.Prediction, v *learner.Verdict, top int) {
 	p.Label, p.Probability = m.labels.list[v.Best].name, v.Probability(v.Best)
 	p.Unsure = v.Labels() < 2 || v.Evidence == 0 || p.Probability < m.thresholdOf(v.Best)
 	if top > 0 {
-		p.Scores = m.likeliest(v, top, min(2*min(top, v.Labels()), v.Labels()), func(int) bool { return true })
+		p.Scores = m.likeliest(v, top, nil)
 	}
 	if m.settings.Learner.MultiLabel {
 		applies := func(k int) bool { return v.Probability(k) >= m.thresholdOf(k) }
-		for _, score := range m.likeliest(v, v.Labels(), 2, applies) {
+		for _, score := range m.likeliest(v, v.Labels(), applies) {
 			p.Labels = append(p.Labels, score.Label)
 		}
 	}
@@ -117,35 +117,37 @@ func (m *Model) sharedThreshold() float64 {
 	return m.threshold
 }
 
-// likeliest returns the top labels among those wanted, best first. room is how
-// many it expects to handle.
-func (m *Model) likeliest(v *learner.Verdict, top, room int, wanted func(k int) bool) []document.LabelScore {
+// likeliest returns the top labels, best first: of all, or of those wanted.
+func (m *Model) likeliest(v *learner.Verdict, top int, wanted func(k int) bool) []document.LabelScore {
+	// A word holds a chance above its label, which sorts quickly. In a tie the best
+	// guess comes first, and then the older label.
+	var room [128]uint64
+	ranks, floor := room[:0], uint64(0)
 	top = min(top, v.Labels())
-	var scores []document.LabelScore
-	floor := -1.0
 	trim := func() {
-		slices.SortStableFunc(scores, func(a, b document.LabelScore) int { return cmp.Compare(b.Probability, a.Probability) })
-		if len(scores) >= top {
-			scores, floor = scores[:top], scores[top-1].Probability
+		if slices.Sort(ranks); len(ranks) >= top {
+			ranks = append(ranks[:0], ranks[len(ranks)-top:]...)
+			floor = ranks[0]
 		}
 	}
-	// The best guess goes first, so that it stays first in a tie.
-	consider := func(k int) {
-		if v.Probability(k) > floor && wanted(k) {
-			if scores == nil {
-				scores = make([]document.LabelScore, 0, room)
-			}
-			if scores = append(scores, document.LabelScore{Label: m.labels.list[k].name, Probability: v.Probability(k)}); len(scores) == 2*top {
+	for k := range v.Labels() {
+		rank := uint64(math.Float32bits(v.Chance(k)))<<32 | uint64(learner.MaxLabels-k)
+		if k == v.Best {
+			rank |= 1 << 31
+		}
+		if rank > floor && (wanted == nil || wanted(k)) {
+			if ranks = append(ranks, rank); len(ranks) == 2*top {
 				trim()
 			}
 		}
 	}
-	consider(v.Best)
-	for k := range v.Labels() {
-		if k != v.Best {
-			consider(k)
-		}
+	if trim(); len(ranks) == 0 {
+		return nil
 	}
-	trim()
+	scores := make([]document.LabelScore, len(ranks))
+	for i := range scores {
+		k := learner.MaxLabels - int(ranks[len(ranks)-1-i]%(1<<31))
+		scores[i] = document.LabelScore{Label: m.labels.list[k].name, Probability: v.Probability(k)}
+	}
 	return scores
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/render"
 )
 
 const maxSampleColumns = 4096
@@ -280,7 +282,7 @@ func (s *jsonScanner) syntaxError(start int) error {
 	}
 	where := ""
 	if below := countLines(s.text[start:s.stopped]); below > 0 {
-		where = ", " + plural(below, "line") + " further down"
+		where = ", " + render.Counted(below, "line") + " further down"
 	}
 	return invalidf("is not valid JSON: expected %s but found %s%s; correct it, or %s", s.problem, found, where, skipHint)
 }

@@ -33,6 +33,7 @@ func TestJSON(t *testing.T) {
 		{"bad bytes", "a.jsonl", a + "\n{\"label\":\"a\",\"text\":\"\xe9\"}", learning, nil, of("line 2", "--encoding")},
 		{"rows under a key", "a.json", `{"data":[` + a + "," + b + "]}", learning, nil, of(".data[]")},
 		{"a null text", "a.jsonl", a + "\n" + `{"label":"b","text":null}`, learning, of(both[0], "b|"), nil},
+		{"a text that pandas found missing", "a.jsonl", a + "\n" + `{"label":"b","text":NaN}`, learning, of(both[0], "b|"), nil},
 		{"the text under another key", "a.jsonl", a + "\n" + `{"label":"b","body":"y"}`, learning, nil, of("line 2", "--text-column")},
 		{"keys that differ only in case", "a.jsonl", `{"label":"a","text":"x","Text":"y"}`, with(learning, func(o *Options) { o.Columns.Text = of("Text") }), of("a|y"), nil},
 		{"events", "a.jsonl", event, fields("http.status:category", "http.ms", "tags", "items.sku", "a.b", "none:number"),

@@ -101,7 +101,7 @@ func (p *plan) joinText(b *Batch, r row) (string, error) {
 			if v.kind == object {
 				return "", p.objectError(slot)
 			}
-			if v.text == "" {
+			if v.text == "" || v.kind == typed && v.text == "NaN" { // how pandas writes a missing text
 				continue
 			}
 			if len(b.text) > start {

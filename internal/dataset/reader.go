@@ -86,9 +86,6 @@ func Open(paths []string, stdin io.Reader, opts Options) (*Reader, error) {
 // the first Next. check is called from several goroutines.
 func (r *Reader) Check(check func(*document.Example) error) { r.check = check }
 
-// SkipsInvalid reports whether bad rows are left out and counted.
-func (r *Reader) SkipsInvalid() bool { return r.opts.SkipInvalid }
-
 // Next returns the next batch, which is never empty, or io.EOF. From a pipe it
 // returns the rows that have arrived without waiting for more.
 func (r *Reader) Next() (*Batch, error) { return r.next(context.Background()) }

@@ -309,10 +309,3 @@ func separatorName(separator byte) string {
 	}
 	return strconv.Quote(string(separator))
 }
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}

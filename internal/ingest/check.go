@@ -98,6 +98,10 @@ func (c *checker) countLabel(label string) {
 	case len(c.labels) < most:
 		c.labels[strings.Clone(key)] = true
 	default:
-		c.refuseAll(fmt.Errorf("the rows would take the model past its limit of %s labels: check --label-column, or raise --max-labels", render.Count(most)))
+		way := "raise --max-labels"
+		if c.target.Existing != nil {
+			way = "learn into a new model with a higher --max-labels"
+		}
+		c.refuseAll(fmt.Errorf("the rows would take the model past its limit of %s labels: check --label-column, or %s", render.Count(most), way))
 	}
 }

@@ -21,9 +21,6 @@ type Pending struct {
 	outcome outcome
 }
 
-// Done is closed once Wait would return at once.
-func (p *Pending) Done() <-chan struct{} { return p.done }
-
 // Wait returns once the request is durable and applied, or has failed; one or
 // the other always happens. Its examples may then be reused, but not if ctx
 // ended first.
