@@ -173,8 +173,8 @@ func (s *Scratch) queue(sp space, kind Kind, hashes []uint64, weight float32) {
 	if weight == 0 {
 		return
 	}
-	r := run{hashes, sp.salt(kind), weight}
-	if s.vector.queue(r); s.trace != nil {
-		s.trace.record(kind, r)
+	s.vector.queue(hashes, sp.salt(kind), weight)
+	if s.trace != nil {
+		s.trace.record(kind, run{hashes, sp.salt(kind), weight})
 	}
 }

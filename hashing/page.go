@@ -129,7 +129,7 @@ func (p *page) separateFlagged() (found bool) {
 // match folds the texts, and lists the matches of a pattern as their words.
 func (sc *scanner) match(p *page, pattern *pattern, texts []string) {
 	sc.fold(p, texts...)
-	placeholder := span{End: uint32(len(dummy))}
+	placeholder := fillers[0]
 	p.words, p.symbols = p.words[:0], p.symbols[:0]
 	for k := range p.texts {
 		e := &p.texts[k]

@@ -2,6 +2,7 @@ package hashing
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/scratch"
@@ -55,10 +56,13 @@ func (pt *part) of(buf []byte, word span) span {
 	return at
 }
 
+// fillers stand for the page's first dummy word.
+var fillers = [8]span(slices.Repeat([]span{{End: uint32(len(dummy))}}, 8))
+
 // hashAll is hashParts for a whole list, in dst's memory. It fills the list's last vector.
 func (p *page) hashAll(dst []uint64, spans []span, pt *part) []uint64 {
-	n, filler := len(spans), span{End: uint32(len(dummy))}
-	*(*[8]span)(spans[n : n+8]) = [8]span{filler, filler, filler, filler, filler, filler, filler, filler}
+	n := len(spans)
+	*(*[8]span)(spans[n : n+8]) = fillers
 	dst = scratch.Resize(dst, n+slack)
 	p.hashParts(dst, spans, pt)
 	return dst[:n]

@@ -68,14 +68,19 @@ func (v *vector) startPart() {
 }
 
 // queue takes terms whose hashes must stay as they are until the next call of place.
-func (v *vector) queue(r run) {
-	for v.queued+len(r.hashes) > chunk {
-		room := chunk - v.queued
-		v.runs, v.queued = append(v.runs, run{r.hashes[:room], r.salt, r.weight}), chunk
+func (v *vector) queue(hashes []uint64, salt uint64, weight float32) {
+	for {
+		some := min(len(hashes), chunk-v.queued)
+		// Filled in place: a copy of the whole would wait for its fields to be stored.
+		v.runs = append(v.runs, run{})
+		r := &v.runs[len(v.runs)-1]
+		r.hashes, r.salt, r.weight = hashes[:some], salt, weight
+		if v.queued += some; some == len(hashes) {
+			return
+		}
 		v.place()
-		r.hashes = r.hashes[room:]
+		hashes = hashes[some:]
 	}
-	v.runs, v.queued = append(v.runs, r), v.queued+len(r.hashes)
 }
 
 // place turns the queued hashes into terms. On a short text, one call for all of

@@ -36,7 +36,8 @@ func (m *Model) ScoreBatch(dst []document.Prediction, docs []document.Document, 
 			doc := &docs[i]
 			err := checkDocument(doc)
 			s.queue(doc, err)
-			dst = append(dst, document.Prediction{ID: doc.ID, Err: err})
+			dst = append(dst, document.Prediction{})
+			dst[first+i].ID, dst[first+i].Err = doc.ID, err
 			work += perDocument + len(doc.Text)/2 + perDocument*len(doc.Fields) + len(doc.Vector)
 			for j := range doc.Fields {
 				work += len(doc.Fields[j].Text) / 2

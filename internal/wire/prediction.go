@@ -55,9 +55,9 @@ func PredictionFromProto(m *sluicev1.Prediction) (p document.Prediction) {
 }
 
 func readPrediction(p *document.Prediction, m *sluicev1.Prediction) {
-	*p = document.Prediction{
-		ID: m.Id, Label: m.Label, Probability: m.Probability, Unsure: m.Unsure, Evidence: m.Evidence, Labels: m.Labels,
-	}
+	*p = document.Prediction{}
+	p.ID, p.Label, p.Labels = m.Id, m.Label, m.Labels
+	p.Probability, p.Unsure, p.Evidence = m.Probability, m.Unsure, m.Evidence
 	if m.Error != nil {
 		p.Err = itemError(m.Error.Code, m.Error.Reason)
 	}
