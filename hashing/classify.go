@@ -3,6 +3,7 @@ package hashing
 import (
 	"math/bits"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/sluice/sluice/hashing/internal/fold"
 )
@@ -80,35 +81,45 @@ func classifyGo(buf []byte, blocks []block, classes *byteClasses) (symbols int) 
 // each block how many come before. An apostrophe between word bytes is part of the
 // word. The last block must be empty, and both lists need slack items to spare.
 func findSpansGo(buf []byte, blocks []block, words, symbols []span) {
-	var starts, wordCount, symbolCount uint32
+	// Starts and ends alternate, so the edges in order are the words.
+	edges := unsafe.Slice(&words[0].Start, 2*len(words))
+	var edgeCount, symbolCount int
 	var carry uint64
-	for b, masks := range blocks {
-		blocks[b].edgesBefore, blocks[b].symbolsBefore = starts+wordCount, symbolCount
-		if b == len(blocks)-1 {
+	for b := range blocks {
+		this, base := &blocks[b], uint32(b*blockBytes)
+		if this.edgesBefore, this.symbolsBefore = uint32(edgeCount), uint32(symbolCount); b == len(blocks)-1 {
 			return
 		}
-		base := uint32(b * blockBytes)
-		enclosed := (masks.word<<1 | carry) & (masks.word>>1 | blocks[b+1].word<<63)
-		for m := masks.symbol; m != 0; m &= m - 1 {
-			at := base + uint32(bits.TrailingZeros64(m))
-			if buf[at] == '\'' && enclosed&m&-m != 0 {
-				masks.word |= m & -m
-				continue
+		word, symbol := this.word, this.symbol
+		for m := symbol & (word<<1 | carry) & (word>>1 | blocks[b+1].word<<63); m != 0; m &= m - 1 {
+			if buf[base+uint32(bits.TrailingZeros64(m))] == '\'' {
+				word, symbol = word|m&-m, symbol&^(m&-m)
 			}
+		}
+		for ; symbol != 0; symbol &= symbol - 1 {
+			at := base + uint32(bits.TrailingZeros64(symbol))
 			symbols[symbolCount] = span{Start: at, End: at + 1}
 			symbolCount++
 		}
-		before := masks.word<<1 | carry
-		carry = masks.word >> 63
-		for m := masks.word &^ before; m != 0; m &= m - 1 {
-			words[starts].Start = base + uint32(bits.TrailingZeros64(m))
-			starts++
-		}
-		for m := before &^ masks.word; m != 0; m &= m - 1 {
-			words[wordCount].End = base + uint32(bits.TrailingZeros64(m))
-			wordCount++
-		}
+		edgeCount += listBits(edges[edgeCount:], word^(word<<1|carry), base)
+		carry = word >> 63
 	}
+}
+
+// listBits writes base plus the place of each set bit, and returns their number. It
+// writes eight at a time, which spares most mispredicted branches.
+func listBits(dst []uint32, m uint64, base uint32) int {
+	n := bits.OnesCount64(m)
+	next := func() uint32 {
+		at := base + uint32(bits.TrailingZeros64(m))
+		m &= m - 1
+		return at
+	}
+	for i := 0; i < n; i += 8 {
+		d := (*[8]uint32)(dst[i:])
+		d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7] = next(), next(), next(), next(), next(), next(), next(), next()
+	}
+	return n
 }
 
 // slack is how many items past its last a kernel may write. Whole vectors cost no

@@ -42,9 +42,23 @@ func placeAll(terms []document.Feature, runs []run, p placement) int {
 	return placeAllGo(terms, runs, p)
 }
 
+// keepOrders has, for each set of four terms with the first in the highest bit, the
+// order of words that brings those terms to the front.
+var keepOrders = func() (orders [16][8]uint32) {
+	for set := range orders {
+		order := orders[set][:0]
+		for term := range uint32(4) {
+			if set&(8>>term) != 0 {
+				order = append(order, 2*term, 2*term+1)
+			}
+		}
+	}
+	return orders
+}()
+
 func keepUnseen(terms []document.Feature, seen []uint32) int {
-	if hasAVX512 {
-		return keepUnseenAVX512(terms, seen)
+	if hasAVX2 {
+		return keepUnseenAVX2(terms, seen)
 	}
 	return keepUnseenGo(terms, seen)
 }
@@ -62,4 +76,4 @@ func hashSimpleAVX512(hashes []uint64, hard []uint32, buf []byte, spans []span, 
 func placeAllAVX512(terms []document.Feature, runs []run, p placement) int
 
 //go:noescape
-func keepUnseenAVX512(terms []document.Feature, seen []uint32) int
+func keepUnseenAVX2(terms []document.Feature, seen []uint32) int

@@ -175,14 +175,6 @@ done:
 	VZEROUPPER
 	RET
 
-// KEEP stores at DI the lanes of Z0 that K2 picks, and moves DI past them.
-#define KEEP \
-	VPCOMPRESSQ.Z Z0, K2, Z0 \
-	VMOVDQU64     Z0, (DI)   \
-	KMOVB         K2, AX     \
-	POPCNTL       AX, AX     \
-	LEAQ          (DI)(AX*8), DI
-
 #define XORSHIFT(by) \
 	VPSRLQ $by, Z2, Z3 \
 	VPXORQ Z3, Z2, Z2
@@ -277,18 +269,22 @@ test:
 	VZEROUPPER
 	RET
 
-// The ternary operation is a&b^c.
+// PLACE stores at DI the terms of the hashes that K1 picks. The ternary operation is a&b^c.
 #define PLACE(at) \
-	VMOVDQU64.Z at(SI), K1, Z0    \
-	KSHIFTRD    $8, K1, K1        \
-	VPTESTMQ    Z0, Z0, K2        \
-	VPXORQ      Z4, Z0, Z0        \
-	VPMULLQ     Z5, Z0, Z0        \
-	VPSRLVQ     Z6, Z0, Z1        \
-	VPTERNLOGQ  $0x6A, Z8, Z7, Z0 \
-	VPSLLQ      $32, Z0, Z0       \
-	VPORQ       Z1, Z0, Z0        \
-	KEEP
+	VMOVDQU64.Z   at(SI), K1, Z0    \
+	KSHIFTRD      $8, K1, K1        \
+	VPTESTMQ      Z0, Z0, K2        \
+	VPXORQ        Z4, Z0, Z0        \
+	VPMULLQ       Z5, Z0, Z0        \
+	VPSRLVQ       Z6, Z0, Z1        \
+	VPTERNLOGQ    $0x6A, Z8, Z7, Z0 \
+	VPSLLQ        $32, Z0, Z0       \
+	VPORQ         Z1, Z0, Z0        \
+	VPCOMPRESSQ.Z Z0, K2, Z0        \
+	VMOVDQU64     Z0, (DI)          \
+	KMOVB         K2, AX            \
+	POPCNTL       AX, AX            \
+	LEAQ          (DI)(AX*8), DI
 
 // func placeAllAVX512(terms []document.Feature, runs []run, p placement) int
 TEXT ·placeAllAVX512(SB), NOSPLIT, $0-64
@@ -339,22 +335,30 @@ next:
 	MOVL  AX, (R8)(DX*4) \
 	ADCL  R9, R9
 
-// func keepUnseenAVX512(terms []document.Feature, seen []uint32) int
-TEXT ·keepUnseenAVX512(SB), NOSPLIT, $0-56
+// MOVE stores at DI those of four terms whose bits in R, from bit 5 up, are set.
+#define MOVE(at, R) \
+	ANDL    $0x1E0, R       \
+	VMOVDQU (R11)(R*1), Y1  \
+	VPERMD  at(SI), Y1, Y1  \
+	VMOVDQU Y1, (DI)        \
+	POPCNTL R, R            \
+	LEAQ    (DI)(R*8), DI
+
+// func keepUnseenAVX2(terms []document.Feature, seen []uint32) int
+TEXT ·keepUnseenAVX2(SB), NOSPLIT, $0-56
 	MOVQ         terms_base+0(FP), SI
 	MOVQ         terms_len+8(FP), CX
 	MOVQ         seen_base+24(FP), R8
 	MOVQ         SI, DI
 	LEAQ         (SI)(CX*8), CX
 	MOVL         $5, R10
-	VPBROADCASTQ (SI), Z0
-	VMOVDQU64    Z0, (CX)                  // repeats of the first term fill the last vector
-	MOVQ         $0x0102040810204080, AX
-	VMOVQ        AX, X1
-	VPMOVZXBQ    X1, Z1                    // each lane's bit in R9
+	LEAQ         ·keepOrders(SB), R11
+	VPBROADCASTQ (SI), Y0
+	VMOVDQU      Y0, (CX)             // repeats of the first term fill the last eight
+	VMOVDQU      Y0, 32(CX)
 
 eight:
-	XORL         R9, R9
+	XORL R9, R9
 	MARK(0)
 	MARK(8)
 	MARK(16)
@@ -363,13 +367,14 @@ eight:
 	MARK(40)
 	MARK(48)
 	MARK(56)
-	VMOVDQU64    (SI), Z0
-	VPBROADCASTQ R9, Z2
-	VPTESTNMQ    Z1, Z2, K2
-	KEEP
-	ADDQ         $64, SI
-	CMPQ         SI, CX
-	JB           eight
+	NOTL R9
+	LEAL (R9)(R9*1), AX
+	SHLL $5, R9
+	MOVE(0, AX)
+	MOVE(32, R9)
+	ADDQ $64, SI
+	CMPQ SI, CX
+	JB   eight
 
 	SUBQ terms_base+0(FP), DI
 	SHRQ $3, DI

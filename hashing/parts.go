@@ -82,16 +82,35 @@ func (p *page) hashParts(hashes []uint64, spans []span, pt *part) {
 // hashSimpleGo hashes each span's part going by bytes, lists in hard the spans for
 // which that will not do, and returns their number. The spans come in eights.
 func hashSimpleGo(hashes []uint64, hard []uint32, buf []byte, spans []span, pt *part) int {
-	n := 0
-	hashes = hashes[:len(spans)]
-	for i, at := range spans {
-		size := uint64(at.End - at.Start)
-		if pt.fromEnd {
-			at.Start = at.End - uint32(pt.length)
+	hashes, hard = hashes[:len(spans)], hard[:len(spans)]
+	if pt.over == 0 {
+		for i, at := range spans {
+			hashes[i] = hash8(load(buf, at.Start) & firstBytes[min(at.End-at.Start, 8)])
 		}
-		bytes, has := load(buf, at.Start)&firstBytes[min(size, pt.length)&15], count(size > pt.over)
-		hashes[i], hard[n] = hash8(bytes)&-uint64(has), uint32(i)
-		n += has & (count(size > pt.longest) | count(bytes&pt.wide != 0))
+		return len(longerThan(hard, spans, 8))
+	}
+	clear(hashes)
+	n, length := 0, uint32(pt.length)
+	for _, i := range longerThan(hard, spans, length) {
+		start := spans[i].Start
+		if pt.fromEnd {
+			start = spans[i].End - length
+		}
+		bytes := load(buf, start) & firstBytes[length&15]
+		if hashes[i] = hash8(bytes); bytes&pt.wide != 0 {
+			hard[n] = i
+			n++
+		}
 	}
 	return n
+}
+
+// longerThan lists, in dst's memory, the spans of more than so many bytes.
+func longerThan(dst []uint32, spans []span, size uint32) []uint32 {
+	n := 0
+	for i, at := range spans {
+		dst[n] = uint32(i)
+		n += count(at.End-at.Start > size)
+	}
+	return dst[:n]
 }

@@ -135,11 +135,20 @@ func (p placement) feature(placed uint64, weight float32) document.Feature {
 // is at least one run, and terms needs slack items to spare.
 func placeAllGo(terms []document.Feature, runs []run, p placement) int {
 	n := 0
-	for _, r := range runs {
-		for _, hash := range r.hashes {
-			terms[n] = p.feature(place(hash, r.salt), r.weight)
-			n += count(hash != noTerm)
-		}
+	for i := range runs {
+		n += p.placeRun(terms[n:], runs[i].hashes, runs[i].salt, runs[i].weight)
+	}
+	return n
+}
+
+// placeRun would run out of registers inside another loop.
+//
+//go:noinline
+func (p placement) placeRun(terms []document.Feature, hashes []uint64, salt uint64, weight float32) int {
+	n := 0
+	for _, hash := range hashes {
+		terms[n] = p.feature(place(hash, salt), weight)
+		n += count(hash != noTerm)
 	}
 	return n
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/sluice/sluice/hashing/internal/memo"
 )
@@ -153,19 +154,24 @@ func (t *Table) appendInline(out []byte, text string) (read, written int) {
 // appendWide rewrites a run of known three-byte characters, which is what most Asian
 // text is. It returns their number, the bytes written, and those of the last one.
 func (t *Table) appendWide(out []byte, text string) (count, written, last int) {
-	for ; len(text) >= 3 && written+8 <= len(out); text = text[3:] {
-		bytes := uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16
-		r := bytes&0x0F<<12 | bytes>>2&0xFC0 | bytes>>16&0x3F
-		// Surrogates are never decoded, and so never cached.
-		e := t.cached(rune(r))
-		if bytes&0xC0C0F0 != 0x8080E0 || r < 0x800 || e&entryInline == 0 {
+	in, at, n := unsafe.Slice(unsafe.StringData(text), len(text)), uint(0), uint(0)
+	for ; at+3 <= uint(len(in)) && n+8 <= uint(len(out)); at += 3 {
+		c := in[at : at+3 : at+3]
+		lead, second, third := uint32(c[0])^0xE0, uint32(c[1])^0x80, uint32(c[2])^0x80
+		r := lead<<12 | second<<6 | third
+		if lead<<2|second|third >= 0x40 || r < 0x800 {
 			break
 		}
-		binary.LittleEndian.PutUint64(out[written:], uint64(e))
+		// Surrogates are never decoded, and so never cached.
+		e := t.cached(rune(uint16(r)))
+		if e&entryInline == 0 {
+			break
+		}
+		binary.LittleEndian.PutUint64(out[n:n+8:n+8], uint64(e))
 		last = int(e >> (8 * inlineBytes) & 7)
-		count, written = count+1, written+last
+		n += uint(last)
 	}
-	return count, written, last
+	return int(at / 3), int(n), last
 }
 
 func load64(s string) uint64 {
