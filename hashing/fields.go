@@ -41,8 +41,14 @@ func (f *Featurizer) addFields(s *Scratch, doc *document.Document) {
 }
 
 func (s *Scratch) addOne(sp space, kind Kind, hash uint64, weight float32) {
-	s.batch = append(s.batch[:0], hash)
-	s.add(sp, kind, s.batch, weight)
+	if weight == 0 || hash == noTerm {
+		return
+	}
+	v := &s.vector
+	v.out = append(v.out, v.feature(place(hash, sp.salt(kind)), weight))
+	if s.trace != nil {
+		s.trace.record(kind, run{[]uint64{hash}, sp.salt(kind), weight})
+	}
 }
 
 // The bits of a positive float64, read as an integer, are a piecewise-linear base-2

@@ -103,7 +103,8 @@ func (v *vector) merge() {
 	switch terms := v.out[v.merged:]; {
 	case len(terms) == 0:
 	case v.useBitmap:
-		v.out = v.out[:v.merged+keepUnseen(terms, v.seen)]
+		v.out = slices.Grow(v.out, slack)
+		v.out = v.out[:v.merged+keepUnseen(v.out[v.merged:], v.seen)]
 	default:
 		v.addUp(terms)
 	}

@@ -30,7 +30,7 @@ var classifierService = grpc.ServiceDesc{
 	},
 	Streams: []grpc.StreamDesc{
 		{StreamName: "Learn", ClientStreams: true, ServerStreams: true, Handler: func(s any, stream grpc.ServerStream) error {
-			return (&pipeline{stream: stream, begin: s.(*Server).learnStage(), depth: learnDepth}).run()
+			return (&pipeline{stream: stream, begin: s.(*Server).learnStage(), depth: learnDepth, waits: true}).run()
 		}},
 		{StreamName: "Score", ClientStreams: true, ServerStreams: true, Handler: func(s any, stream grpc.ServerStream) error {
 			return (&pipeline{stream: stream, begin: s.(*Server).beginScore, depth: int64(runtime.GOMAXPROCS(0)) + 2, inline: true}).run()

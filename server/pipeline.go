@@ -30,9 +30,12 @@ type pipeline struct {
 	depth  int64
 	// inline lets a small request skip the pipeline when that is empty.
 	inline bool
+	// waits says that requests finish in order, and that the rest of one is mostly waiting.
+	waits bool
 
 	room    *semaphore.Weighted
 	replies chan *reply
+	waiting chan *reply // if it waits
 	unsent  atomic.Int32
 
 	// taking is held from a request's arrival until its reply has a place in line.
@@ -41,6 +44,7 @@ type pipeline struct {
 }
 
 type reply struct {
+	rest   func() (wire.Frame, error)
 	ready  chan struct{}
 	weight int64
 	frame  wire.Frame
@@ -51,6 +55,15 @@ func (p *pipeline) run() error {
 	ctx, cancel := context.WithCancel(p.stream.Context())
 	defer cancel()
 	p.call, p.room, p.replies = callOf(ctx), semaphore.NewWeighted(pipelineBytes), make(chan *reply, p.depth+1)
+	if p.waits {
+		// One goroutine for them all costs a stream of single examples much less than one each.
+		p.waiting = make(chan *reply, p.depth)
+		go func() {
+			for r := range p.waiting {
+				p.completeInLine(r)
+			}
+		}()
+	}
 	context.AfterFunc(ctx, func() { p.end(context.Cause(ctx)) })
 	go func() { p.end(p.receive(ctx)) }()
 
@@ -83,6 +96,9 @@ func (p *pipeline) end(err error) {
 		close(last.ready)
 		p.replies <- last
 		close(p.replies)
+		if p.waits {
+			close(p.waiting)
+		}
 	}
 }
 
@@ -122,9 +138,9 @@ func (p *pipeline) take(ctx context.Context, r *request) (err error) {
 	if err != nil {
 		return err
 	}
-	next := &reply{weight: weight}
+	next := &reply{rest: rest, weight: weight}
 	if inline {
-		if p.complete(next, rest); next.err != nil {
+		if p.complete(next); next.err != nil {
 			return next.err
 		}
 		return p.send(&next.frame)
@@ -132,18 +148,24 @@ func (p *pipeline) take(ctx context.Context, r *request) (err error) {
 	next.ready = make(chan struct{})
 	p.unsent.Add(1)
 	p.replies <- next
-	go func() {
-		defer close(next.ready)
-		p.complete(next, rest)
-	}()
+	if p.waits {
+		p.waiting <- next
+	} else {
+		go p.completeInLine(next)
+	}
 	return nil
+}
+
+func (p *pipeline) completeInLine(r *reply) {
+	defer close(r.ready)
+	p.complete(r)
 }
 
 // complete does the rest of a request's work. The request's memory is then free,
 // so a client that never reads holds nothing but its own replies.
-func (p *pipeline) complete(r *reply, rest func() (wire.Frame, error)) {
+func (p *pipeline) complete(r *reply) {
 	defer p.call.server.recoverInto(&r.err)
-	r.frame, r.err = rest()
+	r.frame, r.err = r.rest()
 	p.call.account.charge(int64(cap(r.frame.Data)))
 }
 
