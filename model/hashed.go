@@ -33,7 +33,7 @@ func (h *hashed) hash(f *hashing.Featurizer, s *hashing.Scratch) {
 }
 
 // fetchAhead is how many features early the learner asks for their memory.
-const fetchAhead = 96
+const fetchAhead = 192
 
 // give makes the i-th document's features those of in. Whatever lies past the last
 // document's does no harm as a guess.

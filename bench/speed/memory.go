@@ -32,11 +32,11 @@ func (b *bench) memoryRow(ctx context.Context, name string) error {
 		n := scaled(1_000_000)
 		return b.peakUnder(ctx, "1,000 labels, synthetic", lab.Batches(manyLabels(n), 1024), lab.Batches(manyLabels(n/20), 1024), "")
 	case "sms":
-		w, err := b.Workload(name, scaled(50_000))
+		w, err := b.Workload(name, scaled(300_000))
 		if err != nil {
 			return err
 		}
-		return b.peakUnder(ctx, "sms at 10,000 documents a second", lab.Paced(w.All(), 10_000), lab.Paced(w.All(), 10_000), "")
+		return b.peakUnder(ctx, "sms at 10,000 documents a second", lab.Paced(w.All(), 10_000), lab.Paced(w.Sized(w.Rows/6).All(), 10_000), "")
 	}
 	w, err := b.Workload(name, scaled(rows[name]))
 	if err != nil {

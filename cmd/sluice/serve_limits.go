@@ -49,7 +49,7 @@ func shareMemory(l *store.Limits, o *server.Options) {
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/16))
 	// Most of the heap is weights, which hold no pointers, so collecting is cheap.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(30)
 	}
 }
 

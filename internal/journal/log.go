@@ -10,8 +10,13 @@ import (
 	"github.com/sluice/sluice/internal/vfs"
 )
 
-// A group that reaches the kernel in one piece costs it a third less.
-var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 1<<20) }}
+// A large group costs the kernel a third less if it comes in few pieces.
+const smallBuffer, largeBuffer = 64 << 10, 1 << 20
+
+var (
+	smallBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, smallBuffer) }}
+	largeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, largeBuffer) }}
+)
 
 // A log is one model's segments.
 type log struct {
@@ -40,13 +45,15 @@ func (l *log) commit(group []*Entry) error {
 	if err := l.makeWritable(l.size >= l.files.SegmentBytes); err != nil {
 		return err
 	}
-	size := l.size
-	err := l.write(func(w *bufio.Writer) {
+	size := 0
+	for _, e := range group {
+		size += e.size()
+	}
+	err := l.write(size, func(w *bufio.Writer) {
 		kind := kindFirst
 		for i, e := range group {
 			e.Position = l.next + uint64(i)
 			writeRecord(w, kind, e)
-			size += int64(e.size())
 			kind = kindNext
 		}
 	})
@@ -56,7 +63,7 @@ func (l *log) commit(group []*Entry) error {
 		}
 		return err
 	}
-	l.size, l.next = size, l.next+uint64(len(group))
+	l.size, l.next = l.size+int64(size), l.next+uint64(len(group))
 	return nil
 }
 
@@ -64,15 +71,19 @@ func (l *log) openSegment() (vfs.Writer, error) {
 	return l.files.FS.Append(segmentPath(l.dir, l.segments[len(l.segments)-1]))
 }
 
-// write appends records to the open segment and syncs it.
-func (l *log) write(records func(*bufio.Writer)) error {
+// write appends so many bytes of records to the open segment and syncs it.
+func (l *log) write(size int, records func(*bufio.Writer)) error {
 	file, err := l.openSegment()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	w := writeBuffers.Get().(*bufio.Writer)
-	defer writeBuffers.Put(w)
+	buffers := &smallBuffers
+	if size > smallBuffer {
+		buffers = &largeBuffers
+	}
+	w := buffers.Get().(*bufio.Writer)
+	defer buffers.Put(w)
 	w.Reset(file)
 	records(w)
 	if err = w.Flush(); err == nil {
@@ -115,7 +126,7 @@ func (l *log) makeWritable(rotate bool) error {
 	if err := l.createSegment(l.dir, l.next); err != nil {
 		return err
 	}
-	if err := l.write(func(w *bufio.Writer) { writeRecord(w, kindSeal, &Entry{Position: l.next}) }); err != nil {
+	if err := l.write(overhead, func(w *bufio.Writer) { writeRecord(w, kindSeal, &Entry{Position: l.next}) }); err != nil {
 		return err
 	}
 	l.segments, l.size, l.rotating = append(l.segments, l.next), 0, false
