@@ -63,7 +63,9 @@ func avalanche(h uint64) uint64 {
 	return h ^ h>>32
 }
 
-func load(buf []byte, at uint32) uint64 { return binary.LittleEndian.Uint64(buf[uint(at) : uint(at)+8 : uint(at)+8]) }
+func load(buf []byte, at uint32) uint64 {
+	return binary.LittleEndian.Uint64(buf[uint(at) : uint(at)+8 : uint(at)+8])
+}
 
 // firstBytes[n] keeps the first n bytes of a word.
 var firstBytes = [16]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}

@@ -44,6 +44,8 @@ func placeAll(terms []document.Feature, runs []run, p placement) int {
 
 // keepOrders has, for each set of four terms with the first in the highest bit, the
 // order of words that brings those terms to the front.
+//
+//nolint:unused // the assembly reads it
 var keepOrders = func() (orders [16][8]uint32) {
 	for set := range orders {
 		order := orders[set][:0]

@@ -53,6 +53,7 @@ func (m *Model) Learn(examples ...document.Example) document.Receipt {
 // until the batch has been applied.
 func (m *Model) Prepare(b *Batch, examples []document.Example) {
 	b.examples, b.featurizer, b.invalid, b.plain = examples, m.featurizer, b.invalid[:0], b.plain[:0]
+	b.queued = b.queued[:0]
 	b.forgetLabels()
 	for i := range examples {
 		place, err := m.checkInBatch(b, &examples[i])
@@ -63,8 +64,8 @@ func (m *Model) Prepare(b *Batch, examples []document.Example) {
 		b.queue(&examples[i].Document, err)
 	}
 	scratch := hashers.Get().(*hashing.Scratch)
-	defer hashers.Put(scratch)
 	b.hash(m.featurizer, scratch)
+	hashers.Put(scratch) // not after a panic, which could leave it half way through a document
 }
 
 // checkInBatch is Check, which also returns the example's entry in b.plain.

@@ -70,8 +70,8 @@ func (m *Model) Featurizer() *hashing.Featurizer { return m.featurizer }
 // document counts.
 func (m *Model) Vectorize(doc *document.Document) []document.Feature {
 	s := scorers.Get().(*scorer)
-	defer scorers.Put(s)
 	features := m.featurizer.Append(nil, doc, &s.hashing)
+	scorers.Put(s)
 	kept := features[:0]
 	m.turn.RLock()
 	for _, f := range features {

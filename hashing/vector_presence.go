@@ -1,0 +1,32 @@
+package hashing
+
+import "github.com/sluice/sluice/document"
+
+// keepUnseenGo moves to the front the terms whose buckets are not yet in seen, marks
+// those, and returns their number. terms needs slack items to spare.
+func keepUnseenGo(terms []document.Feature, seen []uint32) int {
+	n := 0
+	for _, term := range terms {
+		terms[n] = term
+		word, bit := &seen[term.Bucket/32], uint32(1)<<(term.Bucket%32)
+		n += count(*word&bit == 0)
+		*word |= bit
+	}
+	return n
+}
+
+// forget clears the words of seen, whose length is a power of two, that features have marked.
+func forget(seen []uint32, features []document.Feature) {
+	mask := uint(len(seen) - 1)
+	_ = seen[mask]
+	for len(features) > 4 {
+		a, b, c, d := features[0].Bucket, features[1].Bucket, features[2].Bucket, features[3].Bucket
+		seen[uint(a/32)&mask], seen[uint(b/32)&mask], seen[uint(c/32)&mask], seen[uint(d/32)&mask] = 0, 0, 0, 0
+		features = features[4:]
+	}
+	// The last few are cleared whatever their number, which spares a mispredicted branch.
+	if last := len(features) - 1; last >= 0 {
+		a, b, c, d := features[0].Bucket, features[last/2].Bucket, features[(last+1)/2].Bucket, features[last].Bucket
+		seen[uint(a/32)&mask], seen[uint(b/32)&mask], seen[uint(c/32)&mask], seen[uint(d/32)&mask] = 0, 0, 0, 0
+	}
+}
