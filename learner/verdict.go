@@ -77,7 +77,7 @@ func (l *Learner) baseRates(v *Verdict) {
 func (s *Scratch) rank(labels int, by float32) {
 	logits := s.logits[:max(lanes, wholeLanes(labels))]
 	if s.logits = logits[:labels]; labels == 2 {
-		logits[0], logits[1] = logits[0]*by, logits[1]*by
+		logits[0], logits[1] = float32(logits[0]*by), float32(logits[1]*by)
 		difference := logits[0] - logits[1] + 0 // adding 0 turns -0 into 0
 		s.best, s.lead = int(math.Float32bits(difference)>>31), abs(difference)
 		s.top = logits[s.best]
