@@ -2,6 +2,7 @@ package hashing
 
 import (
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/scratch"
@@ -52,9 +53,12 @@ func (v *vector) addUp(terms []document.Feature) {
 	}
 }
 
+// scatter is secret, so that nobody can choose words whose slots crowd together.
+var scatter = rand.Uint64() | 1
+
 // findSlot returns the bucket's slot, or the free one where it belongs.
 func findSlot(slots []slot, bucket uint32) *slot {
-	for i := int(bucket); ; i++ {
+	for i := int(uint64(bucket) * scatter >> 32); ; i++ {
 		// One test for both cases, since only their union is predictable.
 		if s := &slots[i&(len(slots)-1)]; uint64(s.key)*uint64(s.key^(bucket+1)) == 0 {
 			return s

@@ -33,15 +33,18 @@ GLOBL indexes<>(SB), RODATA|NOPTR, $64
 	VPCMPGTD   indexes<>+at(SB), Y14, Y2 \
 	VPMASKMOVD at(AX), Y2, Y             \
 	VPANDN     Y15, Y2, Y4               \
-	VPAND      Y9, Y, Y3                 \
+	VPMULLD    Y5, Y, Y3                 \
+	VPAND      Y9, Y3, Y3                \
 	VPOR       Y4, Y3, Y3                \
 	VMOVDQU    Y3, at(BX)                \
 	VPSLLD     $31, Y2, Y2               \
 	VPOR       Y2, Y, Y
 
+// FETCH asks for the home slot of the i-th feature ahead. BX is scatter, in bytes.
 #define FETCH(i) \
-	RORXL      $28, (8*i)(SI)(R14*1), AX \
-	ANDL       R15, AX                   \
+	MOVL       (8*i)(SI)(R14*1), AX \
+	IMULL      BX, AX               \
+	ANDL       R15, AX              \
 	PREFETCHT0 (DI)(AX*1)
 
 #define COUNT(R) INCL slot_df(DI)(R*1)
@@ -74,7 +77,13 @@ TEXT ·weighAVX2(SB), NOSPLIT, $8-96
 	VPCMPEQD     Y13, Y13, Y13
 	VPSUBD       Y13, Y9, Y15
 	VPSRLQ       $32, Y15, Y15           // a blank entry
-	VPBLENDD     $0xAA, Y13, Y9, Y9      // what makes a feature an entry at home
+	VPBLENDD     $0xAA, Y13, Y9, Y9
+	VPBROADCASTD table_scatter(BX), Y5
+	VPABSD       Y13, Y4
+	VPBLENDD     $0xAA, Y4, Y5, Y5       // a feature times this, masked by Y9, is an entry at home
+	MOVL         table_scatter(BX), AX
+	SHLL         $4, AX
+	MOVL         AX, scatter-4(SP)
 	MOVBLZX      weighing_count(DX), AX
 	MOVL         AX, count-8(SP)
 	MOVBLZX      weighing_claim(DX), AX
@@ -97,6 +106,7 @@ home:
 	JB      home
 
 visit:
+	MOVL scatter-4(SP), BX
 	FETCH(0); FETCH(1); FETCH(2); FETCH(3); FETCH(4); FETCH(5); FETCH(6); FETCH(7)
 	SLOTS
 	VUNPCKLPS Y1, Y0, Y6
@@ -214,8 +224,9 @@ lane:
 	TZCNTL R8, R12
 	MOVL   (R9)(R12*8), BX
 	ANDL   R11, BX
-	LEAL   -1(BX), AX
-	SHLL   $4, AX
+	MOVL   scatter-4(SP), AX
+	IMULL  BX, AX
+	SUBL   $16, AX
 	ORL    $-0x80000000, BX
 
 probe:

@@ -97,6 +97,7 @@ func TestSlotKernelsGiveTheirTwinsBits(t *testing.T) {
 	for n := 1; n < 100; n++ {
 		table, f := newTable(8+n%3), newFactors(weightings[random.IntN(len(weightings))])
 		f.follow(maxDocuments - 1)
+		table.scatter = random.Uint32() | 1
 		for range 120 {
 			s := &table.slots[table.place(random.Uint32N(table.buckets), true)]
 			*s = slot{s.key | random.Uint32N(denseClass)<<MaxBits, random.Uint32N(1 << random.IntN(30)), random.Float32(), math.Float32bits(float32(random.NormFloat64()))}

@@ -3,6 +3,7 @@ package learner
 import (
 	"iter"
 	"math/bits"
+	"math/rand/v2"
 	"unsafe"
 )
 
@@ -22,20 +23,23 @@ const (
 )
 
 // A table finds a bucket's slot. It starts as a small open-addressed table, so
-// that memory follows the buckets in use, and grows until each bucket has the
-// slot of its own number and nothing needs to be searched.
+// that memory follows the buckets in use, and grows until each bucket has a
+// slot of its own and nothing needs to be searched.
 type table struct {
 	// slots has mask+1 hashed slots, then the fixed ones: a blank that pads samples
 	// to whole lanes, the bias, and one for each dense dimension.
 	slots   []slot
 	mask    uint32
 	buckets uint32
+	// A search starts at the bucket times scatter. While buckets must share slots it is
+	// secret, so that nobody can choose them to crowd together. No result depends on it.
+	scatter uint32
 	used    int
 }
 
 func newTable(bucketBits int) table {
 	size := min(firstSlots, uint32(1)<<bucketBits)
-	return table{slots: make([]slot, size+2), mask: size - 1, buckets: 1 << bucketBits}
+	return table{slots: make([]slot, size+2), mask: size - 1, buckets: 1 << bucketBits, scatter: rand.Uint32() | 1}
 }
 
 func (t *table) bits() int     { return bits.TrailingZeros32(t.buckets) }
@@ -47,7 +51,7 @@ func (t *table) fixed() []slot { return t.slots[t.bias():] }
 // that it would take. An empty slot reads as a bucket without weights.
 func (t *table) find(bucket uint32) uint32 {
 	slots, mask := t.slots, t.mask
-	at := bucket & mask
+	at := bucket * t.scatter & mask
 	// One test for both cases, since only their union is predictable.
 	for key := slots[at].key; uint64(key)*uint64(key&bucketMask^bucket) != 0; key = slots[at].key {
 		at = (at + 1) & mask
@@ -93,6 +97,9 @@ func (t *table) resize(size uint32) {
 	old, oldFixed := t.slots[:t.blank()], t.fixed()
 	t.slots, t.mask = allocate[slot](int(size)+1+len(oldFixed)), size-1
 	copy(t.fixed(), oldFixed)
+	if size == t.buckets {
+		t.scatter = 1 // a save or load then walks the slots in order
+	}
 	for _, s := range old {
 		if s.key != 0 {
 			t.settle(s)
@@ -103,7 +110,7 @@ func (t *table) resize(size uint32) {
 // settle puts in a slot that the table lacks. Where two want one place the
 // commoner gets it, so that most searches end at their first step.
 func (t *table) settle(s slot) {
-	for at := s.key & t.mask; s.key != 0; at = (at + 1) & t.mask {
+	for at := s.key * t.scatter & t.mask; s.key != 0; at = (at + 1) & t.mask {
 		if there := &t.slots[at]; there.key == 0 || there.df < s.df {
 			s, *there = *there, s
 		}

@@ -69,7 +69,7 @@ func TestCountsAreHalvedBeforeTheyOverflow(t *testing.T) {
 	l, _ := New(Default(), 8, 1<<20)
 	in := &Input{Features: []document.Feature{{Bucket: 1, Value: 1}}}
 	l.Learn(in, &Lesson{Labels: []int{0}, Weight: 1})
-	l.documents, l.slots[1].df = maxDocuments-1, maxDocuments/8
+	l.documents, l.slots[l.find(1)].df = maxDocuments-1, maxDocuments/8
 	before := l.Factor(1)
 	l.Learn(in, &Lesson{Labels: []int{1}, Weight: 1})
 	if after := l.Factor(1); l.documents != maxDocuments/2 || abs(after-before) > 1e-6 {
@@ -89,5 +89,21 @@ func TestNaiveBayesKeepsCountingPastFloat32Precision(t *testing.T) {
 	}
 	if count := math.Exp(float64(l.Weights(1)[0])); math.Abs(count-4.1e6) > 5000 {
 		t.Errorf("counted %.0f, want 4,100,000", count)
+	}
+}
+
+func TestChosenBucketsDoNotCrowdTheTable(t *testing.T) {
+	const n = 4096
+	table := newTable(20)
+	table.scatter = 0x9E3779B1
+	table.reserve(n)
+	for i := range uint32(n) {
+		table.place(i%4<<18|i/4, true) // by their low bits, these would make one run
+	}
+	run := 0
+	for _, s := range table.slots[:table.blank()] {
+		if run = (run + 1) * one(s.key != 0); run > n/16 {
+			t.Fatalf("%d slots in a row are taken", run)
+		}
 	}
 }
