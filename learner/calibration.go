@@ -1,6 +1,7 @@
 package learner
 
 import (
+	"math"
 	"slices"
 )
 
@@ -79,6 +80,9 @@ func (c *calibration) fit(logits []float32, v *Verdict, truth int) {
 		weighted := float32(chance * (logits[k] - best))
 		sum += weighted
 		squares += float32(weighted * (logits[k] - best))
+	}
+	if squares > math.MaxFloat32 {
+		return // logits this far apart would turn the fit into NaN
 	}
 	mean := float64(float64(sum) * v.unit)
 	variance := max(0, float64(float64(squares)*v.unit)-float64(mean*mean))

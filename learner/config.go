@@ -54,7 +54,7 @@ func (c Config) check() error {
 		return document.Errorf(document.Invalid, "unknown learner %q: use logistic, sgd, svm or naive-bayes", c.Algorithm)
 	case c.Algorithm == NaiveBayes && c.MultiLabel:
 		return document.Errorf(document.Invalid, "naive-bayes picks one label for a document: use another learner for a multi-label model")
-	case c.Algorithm == SGD && !(c.Rate > 0 && c.Rate <= 1000):
+	case c.Rate < 0 || c.Algorithm == SGD && !(c.Rate > 0 && c.Rate <= 1000):
 		return document.Errorf(document.Invalid, "the learning rate is %v: it must be above 0 and at most 1000", c.Rate)
 	case !(c.L2 >= 0 && c.L2*c.Rate <= 0.5):
 		return document.Errorf(document.Invalid, "the L2 penalty is %v: it must be at least 0, and at most 0.5 divided by the learning rate", c.L2)

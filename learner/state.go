@@ -18,7 +18,7 @@ func (l *Learner) Transfer(c *codec.Codec) {
 	codec.Slice(c, &l.labels, MaxLabels, func(label *label) {
 		c.Uint64(&label.examples, &label.steady)
 		c.Float64(&label.mass, &label.terms, &label.doubt.evidence, &label.doubt.errors)
-		c.Check(label.mass > 0 && label.mass < 1e30 && label.terms >= 0, "a label's total is out of range")
+		c.Check(float32(label.mass) > 0 && label.mass < 1e30 && label.terms >= 0, "a label's total is out of range")
 		for _, m := range []*matches{&label.tally.filling, &label.tally.last, &label.tally.closed} {
 			c.Uint64(&m.predicted, &m.actual, &m.both)
 		}
