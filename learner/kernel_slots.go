@@ -32,8 +32,8 @@ type weighing struct {
 var laneOf = [lanes]int{0, 1, 4, 5, 2, 3, 6, 7}
 
 // weighGo sets each entry to a feature's place and its value times the factor of its
-// count, and fills the last lanes with blanks. There is at least one feature. The assembly also starts fetching the
-// slots of as many features ahead.
+// count, and fills the last lanes with blanks. There is at least one feature. The
+// assembly also starts fetching the slots of as many features ahead.
 func weighGo(entries []entry, features []document.Feature, t *table, f *factors, w *weighing) {
 	var squares, product, familiarity, unseen [lanes]float32
 	for i := range entries[:wholeLanes(len(features))] {

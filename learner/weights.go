@@ -41,7 +41,7 @@ type step struct {
 	size  float32
 }
 
-// strideFor grows by a quarter at least, so that a stream of new labels lays
+// strideFor grows in proportion, so that a stream of new labels lays
 // the table out anew only now and then.
 func strideFor(labels int) int {
 	if labels <= unitWords {
