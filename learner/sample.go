@@ -127,7 +127,7 @@ func (l *Learner) gatherExtras(in *Input, s *Scratch, mode access) {
 
 // countDocument brings the totals in line with the counts that gather has raised.
 func (l *Learner) countDocument(in *Input, s *Scratch) {
-	l.filled += uint64(len(in.Features) - s.seen)
+	l.filled = min(l.filled+uint64(len(in.Features)-s.seen), uint64(l.buckets))
 	l.occurrences += uint64(len(in.Features))
 	if l.documents++; l.documents == maxDocuments {
 		l.halveCounts()
