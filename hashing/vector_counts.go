@@ -3,6 +3,7 @@ package hashing
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/scratch"
@@ -46,7 +47,9 @@ func (v *vector) addUp(terms []document.Feature) {
 		features[again.index].Value, v.cancelled = sum, v.cancelled || sum == 0
 	}
 	if v.tf == TFSublinear {
-		v.counts = append(v.counts, make([]uint32, n-len(v.counts))...)
+		known := len(v.counts)
+		v.counts = slices.Grow(v.counts, n-known)[:n]
+		clear(v.counts[known:])
 		for _, again := range repeats[:r] {
 			v.counts[again.index]++
 		}
