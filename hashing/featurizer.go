@@ -95,8 +95,8 @@ func (v *Vectors) Start(i int) int {
 	return v.Ends[i-1]
 }
 
-// Of returns the i-th document's features.
-func (v *Vectors) Of(i int) []document.Feature { return v.Features[v.Start(i):v.Ends[i]] }
+// Of returns the i-th document's features. Appending to them leaves the others alone.
+func (v *Vectors) Of(i int) []document.Feature { return slices.Clip(v.Features[v.Start(i):v.Ends[i]]) }
 
 // AppendAll adds to v what Append gives for each document. On short texts it is much quicker.
 func (f *Featurizer) AppendAll(v *Vectors, docs []*document.Document, s *Scratch) {

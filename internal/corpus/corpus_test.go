@@ -137,3 +137,24 @@ func TestInOrderKeepsOrderAndStopsAtTheFirstError(t *testing.T) {
 		}
 	}
 }
+
+func TestDenseValuesStayInTheirOwnRow(t *testing.T) {
+	p, err := New(model.Defaults())
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples := []document.Example{document.Labelled("one two"), document.Labelled("three four"), document.Labelled("five")}
+	for i := range examples {
+		examples[i].Vector = []float32{float32(i + 1), 7}
+	}
+	p.CountExamples(examples)
+	lines := func(examples []document.Example) (text []byte) {
+		p.EachVector(examples, func(e *document.Example, sparse []document.Feature) {
+			text = append(appendPairs(text, sparse, e.Vector, p.Buckets()), '\n')
+		})
+		return text
+	}
+	if together, apart := lines(examples), slices.Concat(lines(examples[:1]), lines(examples[1:2]), lines(examples[2:])); !slices.Equal(together, apart) {
+		t.Errorf("together the rows are\n%s\nand one by one\n%s", together, apart)
+	}
+}
