@@ -60,7 +60,8 @@ type Contribution struct {
 // or was rejected.
 type Receipt struct {
 	Learned int
-	// Duplicates counts the batch's first examples, which had been sent before.
+	// Duplicates counts the examples that had been sent before. They are a request's
+	// first, but may lie anywhere in a batch that took several requests.
 	Duplicates int
 	Rejected   []Rejection
 	// Created is set when this batch created the model.

@@ -109,15 +109,22 @@ func (l *learning) teach(ctx context.Context, producer string, read reader, even
 	if err != nil {
 		return err
 	}
-	for i, event := range sent[:receipt.Duplicates] {
-		if reason := past.refusal(producer, offsets[i], &examples[i]); reason != "" {
-			out.deadLetter(event, reason)
-		} else {
-			out.totals.Duplicates++
+	// A call that was split can have duplicates anywhere, so each event is looked at.
+	rejected, duplicates := receipt.Rejected, receipt.Duplicates
+	for i, event := range sent {
+		if len(rejected) > 0 && rejected[0].Index == i {
+			out.deadLetter(event, rejected[0].Err.Reason)
+			rejected = rejected[1:]
+		} else if duplicates > 0 {
+			if reason := past.refusal(producer, offsets[i], &examples[i]); reason != "" {
+				out.deadLetter(event, reason)
+				duplicates--
+			}
 		}
 	}
-	for _, rejection := range receipt.Rejected {
-		out.deadLetter(sent[rejection.Index], rejection.Err.Reason)
+	out.totals.Duplicates += duplicates
+	if receipt.Learned+duplicates == 0 {
+		return nil // there may be no model yet
 	}
 	return l.remember(ctx, out.session, sent)
 }

@@ -2,6 +2,7 @@ package worker_test
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/sluice/sluice/document"
+	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/wire"
 	"github.com/sluice/sluice/internal/worker"
@@ -125,6 +127,37 @@ func TestTheModelsRefusalsOutliveTheirLostAnswer(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A call that is split may lose the answer to a later request, and send that one again.
+func TestDuplicatesNeedNotBeTheFirstEvents(t *testing.T) {
+	f := newFixture(t, store.Limits{Labels: 2})
+	surplus := func(key string) *kgo.Record { return kgo.KeyStringRecord(key, `{"label":"other","text":"hello"}`) }
+	f.produce("in", slices.Concat(sampleEvents(0, 2), []*kgo.Record{surplus("answered")}, sampleEvents(2, 5), []*kgo.Record{surplus("lost")})...)
+	teaching := worker.Teaching{Model: "m", Models: f.sluice.Models()}
+	totals := f.finished(worker.Learn(f.ctx, f.options, teaching, func(ctx context.Context, producer string, offsets []uint64, examples []document.Example) (document.Receipt, error) {
+		half := len(examples) / 2
+		receipt, firstErr := f.learner(ctx, producer, offsets[:half], examples[:half])
+		_, lostErr := f.learner(ctx, producer, offsets[half:], examples[half:])
+		again, err := f.learner(ctx, producer, offsets[half:], examples[half:])
+		receipt.Duplicates += again.Duplicates
+		return receipt, errors.Join(firstErr, lostErr, err)
+	}))
+	if totals != (worker.Totals{Events: 7, DeadLetters: 2, Duplicates: 3}) {
+		t.Errorf("got %+v", totals)
+	}
+	f.wantLearned(samples(5)...)
+	wantKeys(t, "dead", f.committed("dead"), "answered", "lost")
+}
+
+func TestEventsThatAreAllRefusedTellTheModelNoColumns(t *testing.T) {
+	f := newFixture(t, store.Limits{RequestBytes: 5000})
+	f.produce("in", kgo.KeyStringRecord("long", `{"label":"ham","text":"`+strings.Repeat("win ", 2000)+`"}`))
+	f.learn(worker.Teaching{Remember: func(ctx context.Context, columns document.Columns) error {
+		_, err := f.sluice.Models().UpdateModel(ctx, &sluicev1.UpdateModelRequest{Model: "m", Columns: wire.ColumnsToProto(columns)})
+		return err
+	}})
+	wantKeys(t, "dead", f.committed("dead"), "long")
 }
 
 func TestATopicThatIsCreatedAgainIsLearnedFromItsStart(t *testing.T) {
