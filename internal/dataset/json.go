@@ -42,9 +42,9 @@ func (h *head) jsonLayout() (*layout, error) {
 	l := &layout{description: "JSON Lines", cut: cutLines}
 	var f jsonFile
 	switch first := strings.TrimSpace(h.text[start:lineEnd(h.text, start)]); {
-	case first[0] == '[':
+	case strings.HasPrefix(first, "["):
 		l.description, l.start, l.end, f.spread = "a JSON array", start+1, endOfArray, true
-	case first[0] == '{' && valueEnd(first, 0) < 0:
+	case strings.HasPrefix(first, "{") && valueEnd(first, 0) < 0:
 		// Either the object goes on below, or this is a broken first line.
 		below := strings.TrimLeft(h.text[min(lineEnd(h.text, start)+1, len(h.text)):], " \t\r\n")
 		if below == "" && !h.whole {

@@ -29,6 +29,8 @@ func TestJSON(t *testing.T) {
 		{"a bad item", "a.json", "[" + pretty + ",\n{\"text\":\n'y'},\n" + b + "]", Options{}, of("|x", "! line 5", "|y"), nil},
 		{"a bad line", "a.jsonl", a + "\n" + `{"text": "x` + "\n" + b, learning, nil, of("line 2", "closing quote")},
 		{"a bad first line", "a.jsonl", `{"text": "x` + "\n" + b + "\n7\n", Options{}, of("! line 1", "|y", "! line 3"), nil},
+		{"a first line of a space that JSON lacks", "a.jsonl", "\u00a0\n" + b, Options{}, of("! line 1", "|y"), nil},
+		{"only form feeds", "a.jsonl", "\f\f", learning, nil, of("line 1", "not valid JSON")},
 		{"two on a line", "a.jsonl", a + "\n" + b + b, learning, nil, of("line 2")},
 		{"bad bytes", "a.jsonl", a + "\n{\"label\":\"a\",\"text\":\"\xe9\"}", learning, nil, of("line 2", "--encoding")},
 		{"rows under a key", "a.json", `{"data":[` + a + "," + b + "]}", learning, nil, of(".data[]")},
