@@ -3,6 +3,7 @@ package hashing
 import (
 	"math"
 
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/scratch"
 )
 
@@ -94,7 +95,7 @@ func withRoom(dst, grams []uint64, room []uint8, n uint8) []uint64 {
 	room = room[:len(grams)]
 	for i, gram := range grams {
 		dst[kept] = gram
-		kept += count(room[i] >= n)
+		kept += branchless.One(room[i] >= n)
 	}
 	return dst[:kept]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 )
 
 const (
@@ -128,7 +129,7 @@ func (f *Featurizer) gather(s *Scratch, side int, doc *document.Document, name s
 			keep(hash)
 			s.trace.name(hash, field.Text)
 		case field.Kind == document.KindNumber && !math.IsNaN(field.Number):
-			hash := binHash(octaveShift, math.Float64bits(field.Number)>>octaveShift*uint64(count(field.Number != 0)))
+			hash := binHash(octaveShift, math.Float64bits(field.Number)>>octaveShift*uint64(branchless.One(field.Number != 0)))
 			keep(hash)
 			s.trace.nameNumber(hash, field.Number)
 		}

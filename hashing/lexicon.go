@@ -7,6 +7,7 @@ import (
 	"github.com/segmentio/asm/ascii"
 
 	"github.com/sluice/sluice/hashing/internal/memo"
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/numbering"
 )
 
@@ -72,7 +73,7 @@ func (l *lexicon) dropStopWords(p *page) {
 		for i := from; i < end; i++ {
 			hash := units[i]
 			words[to], units[to] = words[i], hash
-			to += count(l.stop.Find(hash) < 0)
+			to += branchless.One(l.stop.Find(hash) < 0)
 		}
 		return to
 	})

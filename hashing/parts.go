@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/scratch"
 )
 
@@ -42,7 +43,7 @@ func (pt *part) of(buf []byte, word span) span {
 		at.Start = word.End
 		for left := pt.length; left > 0 && at.Start > word.Start; {
 			at.Start--
-			left -= uint64(count(utf8.RuneStart(buf[at.Start])))
+			left -= uint64(branchless.One(utf8.RuneStart(buf[at.Start])))
 		}
 	} else {
 		at.End = word.Start
@@ -110,7 +111,7 @@ func longerThan(dst []uint32, spans []span, size uint32) []uint32 {
 	n := 0
 	for i, at := range spans {
 		dst[n] = uint32(i)
-		n += count(at.End-at.Start > size)
+		n += branchless.One(at.End-at.Start > size)
 	}
 	return dst[:n]
 }

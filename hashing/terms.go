@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/numbering"
 )
 
@@ -85,7 +86,7 @@ func (f *Featurizer) Tokens(text string) []Token {
 // Prose has far fewer; only characters that NFKC spells out as words can give more.
 func (f *Featurizer) EstimateTerms(doc *document.Document) int {
 	c := &f.config
-	sizes := func(r Range) int { return r.Max - r.Min + count(r.Max > 0) }
+	sizes := func(r Range) int { return r.Max - r.Min + branchless.One(r.Max > 0) }
 	fromBytes := textBytes(doc) * (sizes(c.NGrams) + 1 + 3*sizes(c.CharNGrams)) / 2
 	return fromBytes + len(doc.Fields)*(1+2*len(binShifts)) + len(c.Crosses)*crossValues*crossValues
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 )
 
 // A trace follows Append and reports its terms, so that explanations cannot differ
@@ -61,7 +62,7 @@ func (tr *trace) describe(term func(i int) (string, span)) {
 	for _, r := range tr.recorded {
 		text, at := term(r.index)
 		t.Text, t.Start, t.End = text, int(at.Start), int(at.End)
-		t.Hash, t.Bucket, t.Sign, t.Value = r.hash, r.Bucket, 1-2*count(r.Value < 0), r.Value
+		t.Hash, t.Bucket, t.Sign, t.Value = r.hash, r.Bucket, 1-2*branchless.One(r.Value < 0), r.Value
 		if tr.shares != nil {
 			t.Value = tr.shares.of(r.hash, r.Feature)
 		}

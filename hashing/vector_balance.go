@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 )
 
 // balance scales up the fields that are small beside the largest part. Together
@@ -13,7 +14,7 @@ func (v *vector) balance() {
 	v.startPart()
 	for i, end := range v.parts[1:] {
 		largest = max(largest, squaredLength(v.out[v.parts[i]:end]))
-		fields += count(end > v.parts[i])
+		fields += branchless.One(end > v.parts[i])
 	}
 	floor := largest * min(float64(v.share), 1/float64(max(fields, 1)))
 	for i, end := range v.parts[1:] {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/scratch"
 )
 
@@ -32,7 +33,7 @@ func (v *vector) addUp(terms []document.Feature) {
 	slots := v.slots
 	for _, term := range terms {
 		s := findSlot(slots, term.Bucket)
-		isNew := count(s.key == 0)
+		isNew := branchless.One(s.key == 0)
 		i := s.index + uint32(n&-isNew)
 		*s = slot{term.Bucket + 1, i}
 		features[n], repeats[r] = term, repeat{i, term.Value}

@@ -1,6 +1,10 @@
 package hashing
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/sluice/sluice/internal/branchless"
+)
 
 func TestChosenBucketsDoNotCrowdTheSlots(t *testing.T) {
 	defer func(secret uint64) { scatter = secret }(scatter)
@@ -13,7 +17,7 @@ func TestChosenBucketsDoNotCrowdTheSlots(t *testing.T) {
 	}
 	run := 0
 	for _, s := range slots {
-		if run = (run + 1) * count(s.key != 0); run > n/16 {
+		if run = (run + 1) * branchless.One(s.key != 0); run > n/16 {
 			t.Fatalf("%d slots in a row are taken", run)
 		}
 	}

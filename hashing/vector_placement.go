@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 )
 
 // A run is the hashes of terms of one kind and weight.
@@ -20,7 +21,7 @@ type placement struct {
 }
 
 func placementOf(c *Config) placement {
-	return placement{uint32(count(c.Signed)) * signBit, uint32(64 - c.Bits)}
+	return placement{uint32(branchless.One(c.Signed)) * signBit, uint32(64 - c.Bits)}
 }
 
 func (p placement) feature(placed uint64, weight float32) document.Feature {
@@ -44,7 +45,7 @@ func (p placement) placeRun(terms []document.Feature, hashes []uint64, salt uint
 	n := 0
 	for _, hash := range hashes {
 		terms[n] = p.feature(place(hash, salt), weight)
-		n += count(hash != noTerm)
+		n += branchless.One(hash != noTerm)
 	}
 	return n
 }

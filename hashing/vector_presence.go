@@ -1,6 +1,9 @@
 package hashing
 
-import "github.com/sluice/sluice/document"
+import (
+	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
+)
 
 // keepUnseenGo moves to the front the terms whose buckets are not yet in seen, marks
 // those, and returns their number. terms needs slack items to spare.
@@ -9,7 +12,7 @@ func keepUnseenGo(terms []document.Feature, seen []uint32) int {
 	for _, term := range terms {
 		terms[n] = term
 		word, bit := &seen[term.Bucket/32], uint32(1)<<(term.Bucket%32)
-		n += count(*word&bit == 0)
+		n += branchless.One(*word&bit == 0)
 		*word |= bit
 	}
 	return n

@@ -1,6 +1,9 @@
 package hashing
 
-import "github.com/sluice/sluice/internal/scratch"
+import (
+	"github.com/sluice/sluice/internal/branchless"
+	"github.com/sluice/sluice/internal/scratch"
+)
 
 // tokenize leaves the texts' final words on p, with their hashes.
 func (f *Featurizer) tokenize(p *page, tr *trace, texts ...string) {
@@ -85,7 +88,7 @@ func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
 	if from == to || c.NGrams.Max < 2 {
 		return
 	}
-	markers := count(c.Markers)
+	markers := branchless.One(c.Markers)
 	units, grams := p.units[from-markers:to+markers], p.pairs[from-markers:to+markers-1]
 	for n := 2; n <= min(c.NGrams.Max, len(units)); n++ {
 		if n > 2 {
@@ -113,7 +116,9 @@ func (p *page) unspacedTrigrams(dst []uint64, from, to int) []uint64 {
 		return dst[:0]
 	}
 	buf := p.buf
-	unspaced := func(word span) uint64 { return uint64(count(word.End-word.Start == wideBytes[buf[word.Start]>>4])) }
+	unspaced := func(word span) uint64 {
+		return uint64(branchless.One(word.End-word.Start == wideBytes[buf[word.Start]>>4]))
+	}
 	first, second := unspaced(p.words[from]), unspaced(p.words[from+1])
 	words := p.words[from+2 : to]
 	dst = scratch.Resize(dst, len(words))[:len(words)]

@@ -1,5 +1,7 @@
 package learner
 
+import "github.com/sluice/sluice/internal/branchless"
+
 // drift watches the error rate with a CUSUM test: it multiplies up the odds that
 // errors now come at a raised rate rather than the usual one. On a steady stream
 // they reach h about once in h examples.
@@ -37,7 +39,7 @@ func (d *drift) observe(wrong bool, example uint64) {
 		const kept = 0.85
 		usual := clamp(d.usual, 0.01, 0.99)
 		ratios := [2]float64{kept, kept + (1-kept)/usual}
-		d.evidence = min(max(float64(max(d.evidence, 1)*ratios[one(wrong)]), 1), driftCeiling)
+		d.evidence = min(max(float64(max(d.evidence, 1)*ratios[branchless.One(wrong)]), 1), driftCeiling)
 		if d.drifting && d.evidence == 1 {
 			d.drifting = false
 		}
@@ -45,5 +47,5 @@ func (d *drift) observe(wrong bool, example uint64) {
 			d.raise(example)
 		}
 	}
-	d.usual += (float64(one(wrong)) - d.usual) / float64(min(d.seen, driftMemory))
+	d.usual += (float64(branchless.One(wrong)) - d.usual) / float64(min(d.seen, driftMemory))
 }

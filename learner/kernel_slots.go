@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/portable"
 )
 
@@ -46,7 +47,7 @@ func weighGo(entries []entry, features []document.Feature, t *table, f *factors,
 		squares[lane] += float32(e.value * e.value)
 		product[lane] += float32(e.value * math.Float32frombits(s.ref&w.refMask))
 		familiarity[lane] += float32(int32(s.df + 1))
-		unseen[lane] += float32(one(s.df == 0))
+		unseen[lane] += float32(branchless.One(s.df == 0))
 		entries[i] = e
 	}
 	for i := 0; i < wholeLanes(len(features)) && w.count; i++ {

@@ -3,6 +3,7 @@ package learner
 import (
 	"slices"
 
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/portable"
 )
 
@@ -54,7 +55,7 @@ type monitor struct {
 func (l *Learner) record(v *Verdict, labels []int) {
 	result := score{examples: 1}
 	for _, k := range labels {
-		result.right |= uint64(one(k == v.Best))
+		result.right |= uint64(branchless.One(k == v.Best))
 		l.labels[k].tally.filling.actual++
 	}
 	if l.config.MultiLabel {

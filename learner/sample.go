@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 	"github.com/sluice/sluice/internal/scratch"
 )
 
@@ -84,7 +85,7 @@ func (l *Learner) gather(in *Input, s *Scratch, mode access) {
 		s.counted = uint32(mode - writing)
 	}
 	sums, sample, padded := &s.weighing, s.sample[:n], s.sample[:wholeLanes(n)]
-	sums.claim, sums.count, sums.refMask = mode != reading, mode == counting, -uint32(one(l.stride == 0))
+	sums.claim, sums.count, sums.refMask = mode != reading, mode == counting, -uint32(branchless.One(l.stride == 0))
 	if n > 0 {
 		sums.spare = scratch.Resize(sums.spare, len(padded))
 		weigh(padded, in.Features, &l.table, &l.factors, sums, in.Ahead)

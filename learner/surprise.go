@@ -1,6 +1,10 @@
 package learner
 
-import "math"
+import (
+	"math"
+
+	"github.com/sluice/sluice/internal/branchless"
+)
 
 // A run of errors has two causes that call for opposite answers. Users may be
 // reporting only mistakes, and then the model must hold on to what it knows. Or
@@ -45,7 +49,7 @@ func (s *surprise) calm() bool { return s.excess < surpriseAlarm/2 }
 
 func (s *surprise) observe(v *Verdict, truth int) {
 	// Right and wrong are hard to predict, so they select without a branch.
-	right := one(v.Best == truth)
+	right := branchless.One(v.Best == truth)
 	excess, usual := v.Probability(v.Best)-float64(right), &s.leads[right]
 	if s.calm() {
 		usual.add(v.lead)
@@ -82,9 +86,9 @@ func (l *Learner) weighDoubt(v *Verdict, truth int) bool {
 	predicted, s := &l.labels[v.Best], &l.surprise
 	d, wrong := &predicted.doubt, v.Best != truth
 	if d.errors <= 0 {
-		sure := one(2*v.lead > s.leads[0].mean+s.leads[1].mean) & one(v.Probability(v.Best) > 0.8)
-		against := one(wrong) & sure & one(l.labels[truth].steady > grown)
-		d.evidence = max(0, d.evidence+float64(2*against-(one(wrong)|sure)))
+		sure := branchless.One(2*v.lead > s.leads[0].mean+s.leads[1].mean) & branchless.One(v.Probability(v.Best) > 0.8)
+		against := branchless.One(wrong) & sure & branchless.One(l.labels[truth].steady > grown)
+		d.evidence = max(0, d.evidence+float64(2*against-(branchless.One(wrong)|sure)))
 		if d.evidence < doubtAlarm {
 			return false
 		}
@@ -122,12 +126,4 @@ func (l *Learner) unlearn(a, b int) {
 			l.add(s, steps, difference*(3./8))
 		}
 	})
-}
-
-// one is 1 for true.
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

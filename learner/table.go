@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"unsafe"
+
+	"github.com/sluice/sluice/internal/branchless"
 )
 
 // A slot holds all that one bucket needs, in a quarter of a cache line.
@@ -124,7 +126,7 @@ func (t *table) inOrder(documents uint32) iter.Seq[*slot] {
 		part := max(t.buckets, 64)
 		present := make([]uint64, 2*part/64)
 		for _, s := range t.slots[:t.blank()] {
-			at := s.key&bucketMask + part*uint32(one(s.df <= documents))
+			at := s.key&bucketMask + part*uint32(branchless.One(s.df <= documents))
 			present[at/64] |= uint64(s.key>>31) << (at % 64)
 		}
 		for i, word := range present {

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/branchless"
 )
 
 // Whatever layouts the table and its rows pass through, they hold what a plain matrix would.
@@ -102,7 +103,7 @@ func TestChosenBucketsDoNotCrowdTheTable(t *testing.T) {
 	}
 	run := 0
 	for _, s := range table.slots[:table.blank()] {
-		if run = (run + 1) * one(s.key != 0); run > n/16 {
+		if run = (run + 1) * branchless.One(s.key != 0); run > n/16 {
 			t.Fatalf("%d slots in a row are taken", run)
 		}
 	}

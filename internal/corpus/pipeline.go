@@ -65,25 +65,25 @@ func Of(m *model.Model) *Pipeline {
 // Buckets returns the size of the table.
 func (p *Pipeline) Buckets() int { return 1 << p.Settings.Hashing.Bits }
 
-type scratch struct {
+type workspace struct {
 	hashing hashing.Scratch
 	docs    []*document.Document
 	vectors hashing.Vectors
 	sorter  sorter
-	// counter is the last that it used. A pool gives each core its own scratch
+	// counter is the last that it used. A pool gives each core its own workspace
 	// back, so the counter's table stays in that core's cache.
 	counter int
 }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+// A workspace is not put back after a panic, which could leave it half way through a document.
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Count adds documents to the counts behind IDF, min-df and max-df.
 func (p *Pipeline) Count(docs ...*document.Document) {
 	if p.counters == nil {
 		return
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	s := workspaces.Get().(*workspace)
 	for len(docs) > 0 {
 		// A few at a time keep their features in the cache.
 		n := 0
@@ -93,9 +93,10 @@ func (p *Pipeline) Count(docs ...*document.Document) {
 		p.count(docs[:n], s)
 		docs = docs[n:]
 	}
+	workspaces.Put(s)
 }
 
-func (p *Pipeline) count(docs []*document.Document, s *scratch) {
+func (p *Pipeline) count(docs []*document.Document, s *workspace) {
 	s.vectors.Reset()
 	p.Featurizer.AppendAll(&s.vectors, docs, &s.hashing)
 	c := &p.counters[s.counter%len(p.counters)]
@@ -147,8 +148,7 @@ func (p *Pipeline) Vector(doc *document.Document) (vector []document.Feature) {
 // EachVector visits each example with its Vector, which is valid only during the visit.
 // It holds the features of them all.
 func (p *Pipeline) EachVector(examples []document.Example, visit func(*document.Example, []document.Feature)) {
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	s := workspaces.Get().(*workspace)
 	s.vectors.Reset()
 	for i := range examples {
 		if doc := &examples[i].Document; p.Model == nil {
@@ -177,6 +177,7 @@ func (p *Pipeline) EachVector(examples []document.Example, visit func(*document.
 		s.sorter.sort(features, p.Settings.Hashing.Bits)
 		visit(&examples[i], features)
 	}
+	workspaces.Put(s)
 }
 
 func weigh(features []document.Feature, factors *perBucket) (zeros bool) {

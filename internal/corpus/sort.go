@@ -3,9 +3,9 @@ package corpus
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/scratch"
 )
 
 // A sorter relies on buckets being spread evenly: dealt into bins by their top bits,
@@ -19,7 +19,7 @@ type sorter struct {
 func (s *sorter) sort(features []document.Feature, tableBits int) {
 	n, binBits := len(features), min(bits.Len(uint(len(features))), tableBits)
 	s.bins = append(s.bins[:0], make([]uint32, 1<<binBits)...)
-	s.keys = append(slices.Grow(s.keys[:0], n)[:n], math.MaxUint64, math.MaxUint64)
+	s.keys = append(scratch.Resize(s.keys, n), math.MaxUint64, math.MaxUint64)
 	deal(s.keys, features, s.bins, uint(tableBits-binBits))
 	settle(features, s.keys)
 }

@@ -149,7 +149,7 @@ func endsInID(name string) bool {
 
 // isKey reports whether each of the rows has a short value of its own.
 func isKey(values []value, rows int) bool {
-	const longest = 128 // well within the limit on an id, so that a guess refuses no row
+	const longest = 128 // well within the limit on an id, which leaves room for the rows not sampled
 	return len(values) == rows && profileOf(values).distinct == rows &&
 		!slices.ContainsFunc(values, func(v value) bool { return len(v.text) > longest || !utf8.ValidString(v.text) })
 }

@@ -55,6 +55,7 @@ func PredictionFromProto(m *sluicev1.Prediction) (p document.Prediction) {
 }
 
 func readPrediction(p *document.Prediction, m *sluicev1.Prediction) {
+	// Field by field: a literal is built on the stack and then copied, which is slower.
 	*p = document.Prediction{}
 	p.ID, p.Label, p.Labels = m.Id, m.Label, m.Labels
 	p.Probability, p.Unsure, p.Evidence = m.Probability, m.Unsure, m.Evidence
