@@ -76,7 +76,7 @@ func expectedCollisions(terms, bits int) Collisions {
 func (c *census) kept(number int) bool {
 	limits := c.pipeline.Settings.Learner.Weighting
 	limits.IDF = learner.NoIDF // which would take a logarithm
-	return c.pipeline.Model != nil || limits.Factor(uint32(c.all.of[number].documents), uint32(len(c.lengths))) > 0
+	return c.pipeline.Model != nil || limits.Factor(uint32(c.totals[number].documents), uint32(len(c.lengths))) > 0
 }
 
 // Stats counts the terms, and keeps the top ones in each list.
@@ -90,13 +90,13 @@ func (c *Corpus) Stats(ctx context.Context, top int) (Stats, error) {
 }
 
 func (c *census) stats(top int) Stats {
-	s := Stats{Documents: len(c.lengths), Frequent: []TermCount{}, Labels: c.labelStats(top)}
+	s := Stats{Documents: len(c.lengths), Frequent: []TermCount{}, Labels: c.labelStats(c.sum(), top)}
 	if lengths := slices.Sorted(slices.Values(c.lengths)); len(lengths) > 0 {
 		s.MedianTerms = float64(lengths[(len(lengths)-1)/2]+lengths[len(lengths)/2]) / 2
 		s.Empty, _ = slices.BinarySearch(lengths, 1)
 	}
 	frequent := leaders[int]{k: max(top, zipfRanks)}
-	for number, t := range c.all.of {
+	for number, t := range c.totals {
 		if c.kept(number) {
 			s.Terms, s.Occurrences, s.NonZeros = s.Terms+1, s.Occurrences+t.count, s.NonZeros+t.documents
 			if t.count == 1 {
@@ -113,7 +113,7 @@ func (c *census) stats(top int) Stats {
 	ranked := frequent.sorted()
 	s.ZipfSlope = zipfSlope(ranked[:min(len(ranked), zipfRanks)])
 	for _, leader := range ranked[:min(len(ranked), top)] {
-		s.Frequent = append(s.Frequent, c.report(leader.item, c.all.of[leader.item]))
+		s.Frequent = append(s.Frequent, c.report(leader.item, c.totals[leader.item]))
 	}
 	for bits := 1; bits <= 26; bits++ {
 		if bits >= 12 && bits%2 == 0 || bits == c.pipeline.Settings.Hashing.Bits {
@@ -126,13 +126,15 @@ func (c *census) stats(top int) Stats {
 	return s
 }
 
-func (c *census) labelStats(top int) []LabelStats {
+func (c *census) labelStats(ofPairs []tally, top int) []LabelStats {
 	frequent := slices.Repeat([]leaders[int]{{k: top}}, len(c.labelled))
-	keys := c.byLabel.keys.All()
-	for i, key := range keys {
-		label, number := &frequent[key>>32], int(uint32(key))
+	for i, p := range c.pairs {
+		if p.label == noLabel {
+			continue
+		}
+		label, number := &frequent[p.label], int(p.term)
 		// The fraction ranks equals by their first appearance in the collection.
-		if score := float64(c.byLabel.of[i].count) - float64(number)/float64(len(c.terms)); score > label.floor && c.kept(number) {
+		if score := float64(ofPairs[i].count) - float64(number)/float64(len(c.terms)); score > label.floor && c.terms[number].listed() && c.kept(number) {
 			label.offer(i, score)
 		}
 	}
@@ -140,7 +142,7 @@ func (c *census) labelStats(top int) []LabelStats {
 	for n := range labels {
 		labels[n] = LabelStats{c.labels.names[n], c.labelled[n], []TermCount{}}
 		for _, leader := range frequent[n].sorted() {
-			labels[n].Frequent = append(labels[n].Frequent, c.report(int(uint32(keys[leader.item])), c.byLabel.of[leader.item]))
+			labels[n].Frequent = append(labels[n].Frequent, c.report(int(c.pairs[leader.item].term), ofPairs[leader.item]))
 		}
 	}
 	slices.SortFunc(labels, func(a, b LabelStats) int { return cmp.Or(b.Documents-a.Documents, cmp.Compare(a.Label, b.Label)) })

@@ -19,7 +19,7 @@ func (c *census) weights(top int) []LabelWeights {
 	labels := m.Info().Labels
 	owners := vectorize.NewPerBucket(c.pipeline.Buckets()) // a term's number plus one
 	for number, t := range c.terms {
-		if owner := owners.Get(t.bucket); owner == 0 || c.all.of[number].documents > c.all.of[owner-1].documents {
+		if owner := owners.Get(t.bucket); owner == 0 || c.totals[number].documents > c.totals[owner-1].documents {
 			owners.Add(t.bucket, uint32(number+1)-owner)
 		}
 	}
@@ -44,7 +44,7 @@ func (c *census) weights(top int) []LabelWeights {
 	for i, label := range labels {
 		all[i] = LabelWeights{Label: label.Name, Terms: []TermCount{}}
 		for _, leader := range strongest[i].sorted() {
-			term := c.report(leader.item, c.all.of[leader.item])
+			term := c.report(leader.item, c.totals[leader.item])
 			term.Weight = leader.score
 			all[i].Terms = append(all[i].Terms, term)
 		}
