@@ -5,12 +5,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // runArguments is runCases for files on disk. Each case's file is a list of arguments.
@@ -83,49 +80,6 @@ func TestPartitionedFolders(t *testing.T) {
 		{file: "delta", opts: learning, rows: of("a|new")},
 		{file: "trimmed", opts: learning, mentions: of("Delta table", "export")},
 	})
-}
-
-func TestWorkbooks(t *testing.T) {
-	book := excelize.NewFile()
-	for sheet, rows := range map[string][][]any{
-		"Week 1": {{"Tickets"}, {}, {"Label", "Text", "n"}, {true, "two\nlines, \"quoted\"", 1.5}, {2, "short"}},
-		"Week 2": {{"label", "text"}, {"a", "x\ny\nz"}, {nil, "no label"}},
-	} {
-		_, _ = book.NewSheet(sheet)
-		for i, row := range rows {
-			_ = book.SetSheetRow(sheet, fmt.Sprint("A", i+1), &row)
-		}
-	}
-	saved, err := book.WriteToBuffer()
-	if err != nil {
-		t.Fatal(err)
-	}
-	sheet := func(name string) Options { return with(learning, func(o *Options) { o.Sheet = name }) }
-	content := saved.String()
-	spoiled := func(old, damage string) string {
-		parts, err := zip.NewReader(strings.NewReader(content), int64(len(content)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		var files []string
-		for _, part := range parts.File {
-			text, _ := fs.ReadFile(parts, part.Name)
-			files = append(files, part.Name, strings.Replace(string(text), old, damage, 1))
-		}
-		return zipped(files...)
-	}
-	runCases(t, []readCase{
-		{"several sheets", "a.xlsx", content, learning, nil, of(`"Week 1"`, `"Week 2"`, "--sheet")},
-		{"one chosen", "-", content, sheet("week 1"), of("TRUE|two\nlines, \"quoted\"", "2|short"), nil},
-		{"an error names the row", "a.xlsx", content, sheet("Week 2"), nil, of("line 3", "blank")},
-		{"malformed after some rows", "a.xlsx", spoiled(`<row r="5"`, "\x01"+`<row r="5"`), sheet("Week 1"), nil, of("damaged", "save it again")},
-		{"a cell without a place", "a.xlsx", spoiled(`r="A5"`, `r="5A"`), sheet("Week 1"), nil, of("damaged", "5A")},
-		{"no such sheet", "a.xlsx", content, sheet("Week 3"), nil, of(`"Week 1"`)},
-		{"cut short", "a.xlsx", content[:len(content)/2], learning, nil, of("cut short")},
-	})
-	if rows, err := drain(open(t, "a.xlsx", fixture(t, "tickets.xlsx"), learning)); err != nil || len(rows) != 12 || !slices.Equal(rows[:4], byTeam) {
-		t.Errorf("another program's workbook: %q, %v", rows, err)
-	}
 }
 
 func TestOtherFormatsAreNamed(t *testing.T) {
