@@ -6,10 +6,10 @@ import (
 	"encoding/base64"
 	"io"
 	"mime"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/segmentio/asm/ascii"
 	htmlcharset "golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -29,7 +29,7 @@ func toUTF8(text []byte, charset string) []byte {
 	case "", "utf-8", "us-ascii":
 		return text
 	case "iso-8859-1", "windows-1252":
-		if !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		if ascii.Valid(text) {
 			return text
 		}
 	case "utf-7", "unicode-1-1-utf-7":

@@ -24,7 +24,7 @@ var (
 // readName returns the spelling of a name in readHeaders, or "".
 func readName(name []byte) string {
 	for _, read := range readHeaders {
-		if len(read) == len(name) && strings.EqualFold(read, string(name)) {
+		if len(read) == len(name) && read[0] == name[0]&^0x20 && strings.EqualFold(read, string(name)) {
 			return read
 		}
 	}
@@ -45,7 +45,7 @@ type headerLine struct {
 
 // unfold continues the last value, which ends values, with a line.
 func (h header) unfold(values, line []byte) []byte {
-	line = bytes.Trim(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), " \t")
+	line = trimBlanks(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")))
 	if len(line) == 0 || len(h.lines) == 0 {
 		return values
 	}
@@ -56,6 +56,17 @@ func (h header) unfold(values, line []byte) []byte {
 	values = append(values, line...)
 	last.end = len(values)
 	return values
+}
+
+// trimBlanks is bytes.Trim for spaces and tabs, without the set that it builds on each call.
+func trimBlanks(b []byte) []byte {
+	for len(b) > 0 && (b[0] == ' ' || b[0] == '\t') {
+		b = b[1:]
+	}
+	for len(b) > 0 && (b[len(b)-1] == ' ' || b[len(b)-1] == '\t') {
+		b = b[:len(b)-1]
+	}
+	return b
 }
 
 func (h header) all(name string) iter.Seq[string] {

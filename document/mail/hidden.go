@@ -26,10 +26,6 @@ func (l look) with(style string) look {
 		property, value, _ := strings.Cut(declaration, ":")
 		value, _, _ = strings.Cut(value, "!")
 		value = strings.TrimSpace(value)
-		number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz%")
-		unit := value[len(number):]
-		size, err := strconv.ParseFloat(number, 64)
-		sized := err == nil
 		switch strings.TrimSpace(property) {
 		case "display":
 			undisplayed = value == "none"
@@ -38,22 +34,33 @@ func (l look) with(style string) look {
 		case "color":
 			l.clear = value == "transparent"
 		case "font-size":
+			size, unit, sized := measure(value)
 			relative := unit == "em" || unit == "%"
 			l.tiny = sized && (size == 0 || size <= 1 && (unit == "px" || unit == "pt") || relative && l.tiny)
 		case "font":
 			l.tiny = strings.HasPrefix(value, "0")
 		case "opacity":
+			size, _, sized := measure(value)
 			faded = sized && size == 0
 		case "height", "max-height", "width", "max-width":
+			size, _, sized := measure(value)
 			flat = flat || sized && size == 0
 		case "overflow":
 			clipped = value == "hidden"
 		case "left", "top", "text-indent", "margin-left":
+			size, _, sized := measure(value)
 			away = away || sized && size <= -999
 		}
 	}
 	l.gone = l.gone || undisplayed || faded || flat && clipped || away
 	return l
+}
+
+// measure reads a value such as "12px".
+func measure(value string) (size float64, unit string, ok bool) {
+	number := strings.TrimRightFunc(value, func(c rune) bool { return c >= 'a' && c <= 'z' || c == '%' })
+	size, err := strconv.ParseFloat(number, 64)
+	return size, value[len(number):], err == nil
 }
 
 func withoutComments(css string) string {
@@ -74,6 +81,8 @@ type page struct {
 	open []element
 	// rules has the style sheets' declarations for selectors such as .name and #name.
 	rules map[string]string
+	// holdsTiny says that some element has had a tiny font.
+	holdsTiny bool
 }
 
 type element struct {
@@ -107,9 +116,10 @@ func (p *page) addRules(css string) {
 }
 
 // styleOf returns the declarations for the first few names in a class or id attribute.
-func (p *page) styleOf(prefix string, names []byte) (style string) {
+func (p *page) styleOf(prefix string, a attribute) (style string) {
 	if len(p.rules) > 0 {
-		for name := range strings.FieldsSeq(string(names[:min(len(names), 100)])) {
+		names := a.text()
+		for name := range strings.FieldsSeq(names[:min(len(names), 100)]) {
 			style += p.rules[prefix+name]
 		}
 	}
@@ -122,6 +132,7 @@ func (p *page) enter(name string, tag atom.Atom, style string) look {
 	l := p.look()
 	if style != "" {
 		l = l.with(style)
+		p.holdsTiny = p.holdsTiny || l.tiny
 	}
 	switch tag {
 	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta, atom.Source, atom.Wbr:

@@ -1,7 +1,7 @@
 package mail
 
 import (
-	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -14,87 +14,96 @@ import (
 // addHTML adds the text that a reader would see, and the hosts that it links to.
 // Of hidden text, it adds only that there is some.
 func (d *decoder) addHTML(source []byte) {
-	text := make([]byte, 0, len(source)/2)
-	p := page{rules: map[string]string{}}
-	var code atom.Atom // the script or style sheet that is open
-	for z := html.NewTokenizer(bytes.NewReader(source)); ; {
-		switch kind := z.Next(); kind {
-		case html.ErrorToken:
-			d.addText(text)
-			return
+	text := d.visible[:0]
+	p := page{rules: map[string]string{}, open: make([]element, 0, 32)}
+	m := markup{attributes: make([]attribute, 0, 16)}
+	for m.reset(string(source)); ; {
+		var l look
+		var a attributes
+		kind := m.next()
+		switch kind {
 		case html.TextToken:
-			switch words := z.Text(); {
-			case code == atom.Style:
-				p.addRules(string(words))
-			case code == atom.Script:
+			switch {
 			case !p.look().hidesText():
-				text = append(text, words...)
-			case bytes.ContainsFunc(words, unicode.IsLetter):
+				text = append(text, m.text...)
+			case strings.ContainsFunc(m.text, unicode.IsLetter):
 				d.add(document.Category(FieldStructure, "hidden text"))
 			case !p.look().gone:
 				text = append(text, ' ')
 			}
-		case html.StartTagToken, html.SelfClosingTagToken, html.EndTagToken:
-			name, more := z.TagName()
-			tag := atom.Lookup(name)
-			spelled := tag.String()
-			if tag == 0 {
-				spelled = string(name)
+			continue
+		case html.EndTagToken:
+			l = p.leave(m.name)
+		case html.StartTagToken:
+			p.readAttributes(&a, &m)
+			l = p.enter(m.name, m.tag, a.style)
+			// No other element holds raw text, or an unclosed <title> would pass all markup off as text.
+			switch m.tag {
+			case atom.Style:
+				p.addRules(m.code())
+			case atom.Script:
+				m.code()
 			}
-			if code = 0; kind == html.StartTagToken && (tag == atom.Script || tag == atom.Style) {
-				code = tag
-			} else {
-				z.NextIsNotRawText() // or an unclosed <title> would pass all markup off as text
-			}
-			a := p.attributes(z, more)
-			var l look
-			if kind == html.EndTagToken {
-				l = p.leave(spelled)
-			} else {
-				l = p.enter(spelled, tag, a.style)
-			}
-			if l.gone {
-				continue
-			}
-			if breaksWords(tag) {
-				text = append(text, '\n')
-			}
-			text = append(text, a.alt...)
-			for _, link := range a.links {
-				d.addLinks(link)
-			}
+		default:
+			d.addText(text)
+			d.visible = text
+			return
+		}
+		if l.gone {
+			continue
+		}
+		if breaksWords(m.tag) {
+			text = append(text, '\n')
+		}
+		if a.hasAlt {
+			text = append(append(append(text, ' '), a.alt...), ' ')
+		}
+		for _, link := range a.links[:a.linkCount] {
+			d.addLinks(link)
 		}
 	}
 }
 
+// attributes are what matters of a start tag's.
 type attributes struct {
 	style, alt string
-	links      []string
+	hasAlt     bool
+	links      [3]string
+	linkCount  int
 }
 
-func (p *page) attributes(z *html.Tokenizer, more bool) (a attributes) {
+var readAttributes = [...]atom.Atom{atom.Href, atom.Src, atom.Action, atom.Alt, atom.Hidden, atom.Class, atom.Id, atom.Size, atom.Style}
+
+func (p *page) readAttributes(a *attributes, m *markup) {
 	var preset, size, ofClass, ofID, inline string
-	for more {
-		var key, value []byte
-		switch key, value, more = z.TagAttr(); string(key) {
-		case "href", "src", "action":
-			a.links = append(a.links, string(value))
-		case "alt":
-			a.alt = " " + string(value) + " "
-		case "hidden":
+	var seen [len(readAttributes)]bool // the first of a name counts
+	for _, written := range m.attributes {
+		name := m.lookUp(written.name)
+		i := slices.Index(readAttributes[:], name)
+		if i < 0 || seen[i] {
+			continue
+		}
+		switch seen[i] = true; name {
+		case atom.Href, atom.Src, atom.Action:
+			a.links[a.linkCount] = written.text()
+			a.linkCount++
+		case atom.Alt:
+			a.alt, a.hasAlt = written.text(), true
+		case atom.Hidden:
 			preset = "display:none;"
-		case "class":
-			ofClass = p.styleOf(".", value)
-		case "id":
-			ofID = p.styleOf("#", value)
-		case "size": // of a <font>
-			size = "font-size:medium;"
-		case "style":
-			inline = string(value)
+		case atom.Class:
+			ofClass = p.styleOf(".", written)
+		case atom.Id:
+			ofID = p.styleOf("#", written)
+		case atom.Size: // of a <font>, which undoes a tiny one around it
+			if p.holdsTiny {
+				size = "font-size:medium;"
+			}
+		case atom.Style:
+			inline = written.text()
 		}
 	}
 	a.style = preset + size + ofClass + ofID + inline // the last one wins
-	return a
 }
 
 // breaksWords is false for inline and unknown tags, which spammers put inside words.
@@ -109,13 +118,13 @@ func breaksWords(tag atom.Atom) bool {
 
 // addLinks adds the host of each URL in text.
 func (d *decoder) addLinks(text string) {
-	for d.counts[FieldLink] < maxValues {
+	for len(*d.valuesOf(FieldLink)) < maxValues {
 		var found bool
 		if _, text, found = strings.Cut(text, "://"); !found {
 			return
 		}
 		authority := text
-		if end := strings.IndexAny(text, "/?#\\\"'<> \t\r\n"); end >= 0 {
+		if end := strings.IndexFunc(text, endsAuthority); end >= 0 {
 			authority = text[:end]
 		}
 		// In http://bank.example@evil.example the host comes last.
@@ -131,7 +140,7 @@ func (d *decoder) addHost(field, text string) {
 	}
 	host := strings.ToLower(strings.Trim(text, "."))
 	d.add(document.Category(field, host))
-	if host != "" && strings.Trim(host, ".0123456789") == "" {
+	if host != "" && !strings.ContainsFunc(host, func(c rune) bool { return c != '.' && (c < '0' || c > '9') }) {
 		d.add(document.Category(field, "[ip address]"))
 		return
 	}
@@ -141,6 +150,14 @@ func (d *decoder) addHost(field, text string) {
 		}
 		d.add(document.Category(field, host[end+1:]))
 	}
+}
+
+func endsAuthority(c rune) bool {
+	switch c {
+	case '/', '?', '#', '\\', '"', '\'', '<', '>', ' ', '\t', '\r', '\n':
+		return true
+	}
+	return false
 }
 
 func endsHost(c rune) bool {

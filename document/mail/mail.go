@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/textproto"
@@ -29,6 +30,8 @@ const (
 	FieldAttachment = "attachment" // media types and file name extensions
 	FieldStructure  = "structure"  // how the message is built: part types, charsets, encodings
 )
+
+var fieldNames = [...]string{FieldLink, FieldHeader, FieldStructure, FieldSender, FieldSubject, FieldAttachment}
 
 // Bounds on the work for one message, which also keep it within a document's limits.
 const (
@@ -65,26 +68,26 @@ func Fill(doc *document.Document) {
 type decoder struct {
 	text   []byte
 	fields []document.Field
-	seen   map[document.Field]bool
-	counts map[string]int
+	// values has those of each of fieldNames.
+	values [len(fieldNames)][]string
 
 	parts, leaves, encodedBytes int
 
 	// Working memory, which would otherwise be ten times the message.
-	unfolded         []byte
-	encoded, decoded bytes.Buffer
+	unfolded, visible []byte
+	encoded, decoded  bytes.Buffer
 }
 
-var decoders = sync.Pool{New: func() any {
-	return &decoder{seen: map[document.Field]bool{}, counts: map[string]int{}}
-}}
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func (d *decoder) release() {
 	clear(d.fields)
-	clear(d.seen)
-	clear(d.counts)
+	for i, values := range d.values {
+		clear(values)
+		d.values[i] = values[:0]
+	}
 	d.text, d.fields, d.parts, d.leaves, d.encodedBytes = d.text[:0], d.fields[:0], 0, 0, 0
-	if cap(d.text)+d.encoded.Cap()+d.decoded.Cap() <= maxText {
+	if cap(d.text)+cap(d.visible)+d.encoded.Cap()+d.decoded.Cap() <= maxText {
 		decoders.Put(d)
 	}
 }
@@ -97,12 +100,17 @@ func (d *decoder) addText(text []byte) {
 
 // add keeps a field, once for each value.
 func (d *decoder) add(f document.Field) {
-	f.Text = strings.TrimSpace(strings.ToValidUTF8(f.Text[:min(len(f.Text), maxFieldBytes)], " "))
-	if f.Text != "" && d.counts[f.Name] < maxValues && !d.seen[f] {
-		d.seen[f] = true
-		d.counts[f.Name]++
-		d.fields = append(d.fields, f)
+	if f.Text = f.Text[:min(len(f.Text), maxFieldBytes)]; !utf8.ValidString(f.Text) {
+		f.Text = strings.ToValidUTF8(f.Text, " ")
 	}
+	f.Text = strings.TrimSpace(f.Text)
+	if values := d.valuesOf(f.Name); f.Text != "" && len(*values) < maxValues && !slices.Contains(*values, f.Text) {
+		*values, d.fields = append(*values, f.Text), append(d.fields, f)
+	}
+}
+
+func (d *decoder) valuesOf(name string) *[]string {
+	return &d.values[slices.Index(fieldNames[:], name)]
 }
 
 // split separates header and body. A line that is no header goes to the text, where a
@@ -119,7 +127,7 @@ func (d *decoder) split(raw []byte) (header, []byte) {
 	inField, wanted := false, ""
 	for line := range bytes.Lines(raw) {
 		raw = raw[len(line):]
-		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+		if line[0] <= '\r' && len(bytes.TrimRight(line, "\r\n")) == 0 {
 			break
 		}
 		starts := line[0] != ' ' && line[0] != '\t'
@@ -143,12 +151,14 @@ func (d *decoder) split(raw []byte) (header, []byte) {
 
 // fieldName returns the name of the header that line starts, or nil.
 func fieldName(line []byte) []byte {
-	name, _, found := bytes.Cut(line, []byte(":"))
-	name = bytes.TrimRight(name, " \t")
-	if !found || len(name) == 0 || slices.ContainsFunc(name, func(c byte) bool { return c <= ' ' || c > '~' }) {
+	end := 0
+	for end < len(line) && line[end] > ' ' && line[end] <= '~' && line[end] != ':' {
+		end++
+	}
+	if rest := trimBlanks(line[end:]); end == 0 || len(rest) == 0 || rest[0] != ':' {
 		return nil
 	}
-	return name
+	return line[:end]
 }
 
 func (d *decoder) addPart(header interface{ Get(name string) string }, body io.Reader, depth int) {

@@ -8,8 +8,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-var plainSpaces = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
-
 // Of ignores padding, the kind of line end, no-break spaces and whether
 // accents are separate characters. Its results are stored, and so must never change.
 func Of(text string) uint64 {
@@ -17,8 +15,11 @@ func Of(text string) uint64 {
 		return xxhash.Sum64String(text)
 	}
 	text = Trim(text)
-	if strings.IndexByte(text, '\r') >= 0 || strings.IndexByte(text, 0xc2) >= 0 && strings.Contains(text, "\u00a0") {
-		text = plainSpaces.Replace(text)
+	if strings.IndexByte(text, '\r') >= 0 {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	if strings.IndexByte(text, 0xc2) >= 0 {
+		text = strings.ReplaceAll(text, "\u00a0", " ")
 	}
 	if strings.IndexByte(text, 0xcc) >= 0 { // starts U+0300 to U+033F
 		text = norm.NFC.String(text)

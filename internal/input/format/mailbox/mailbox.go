@@ -4,11 +4,9 @@ package mailbox
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sluice/sluice/internal/input/columns"
 	"github.com/sluice/sluice/internal/input/format"
@@ -22,15 +20,6 @@ var Format = format.Format{
 	Extensions: map[string]string{".mbox": "mbox", ".mbx": "mbox"},
 	Read:       read,
 }
-
-var (
-	headerLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w.-]*:`) })
-	// The line that starts each message of an mbox, as in "From ann@example.org Mon Jun 24 17:52:30 2002".
-	// Thunderbird writes no more than "From ".
-	envelopeLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^From (.*\d:\d\d.*\n>?[A-Za-z][\w.-]*[: ]|-?[ \r]*\n[A-Za-z][\w.-]*:)`)
-	})
-)
 
 // envelopeBytes is enough to tell an envelope line.
 const envelopeBytes = 1000
@@ -60,7 +49,7 @@ func read(f *format.File) error {
 
 // Detect returns "mbox", "mail" or "". It waits for size bytes only if the first may be mail.
 func Detect(s *source.Stream, o *reading.Options, size int) string {
-	if columns.Any(o.Columns) || !s.StartsWith("From ") && !headerLine().MatchString(s.Ahead()[:min(len(s.Ahead()), 80)]) {
+	if columns.Any(o.Columns) || !s.StartsWith("From ") && headerName(s.Ahead()[:min(len(s.Ahead()), 80)], ":") == "" {
 		return ""
 	}
 	s.GatherLines(size, format.ScoringPatience)
@@ -75,7 +64,7 @@ func mailFormat(start string) string {
 	}
 	sender, other := false, false
 	for line := range strings.Lines(start) {
-		name := strings.ToLower(headerLine().FindString(line))
+		name := strings.ToLower(headerName(line, ":"))
 		if name == "" && line[0] != ' ' && line[0] != '\t' {
 			break
 		}
@@ -88,8 +77,39 @@ func mailFormat(start string) string {
 	return ""
 }
 
+// headerName returns the name that text starts with, and the one of ends that follows it, or "".
+func headerName(text, ends string) string {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case (c|0x20)-'a' < 26:
+		case i == 0:
+			return ""
+		case strings.IndexByte(ends, c) >= 0:
+			return text[:i+1]
+		case !isDigit(c) && c != '_' && c != '.' && c != '-':
+			return ""
+		}
+	}
+	return ""
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+// startsWithEnvelope looks for the line that starts each message of an mbox, as in
+// "From ann@example.org Mon Jun 24 17:52:30 2002", and a header after it.
+// Thunderbird writes no more than "From ".
 func startsWithEnvelope(text string) bool {
-	return strings.HasPrefix(text, "From ") && envelopeLine().MatchString(text[:min(len(text), envelopeBytes)])
+	text, found := strings.CutPrefix(text[:min(len(text), envelopeBytes)], "From ")
+	if !found {
+		return false
+	}
+	line, next, _ := strings.Cut(text, "\n")
+	for i := 1; i+2 < len(line); i++ {
+		if line[i] == ':' && isDigit(line[i-1]) && isDigit(line[i+1]) && isDigit(line[i+2]) {
+			return headerName(strings.TrimPrefix(next, ">"), ": ") != ""
+		}
+	}
+	return strings.TrimLeft(strings.TrimPrefix(line, "-"), " \r") == "" && headerName(next, ":") != ""
 }
 
 // indexAtLineStart finds the first word that follows a line feed. A search for both would stop at every line.
@@ -170,15 +190,20 @@ func AddMessages(b *reading.Batch, data []byte, line int, f *format.File) {
 
 // unquoteFrom takes one ">" off lines such as ">From " and ">>From ", where a mailbox added it.
 func unquoteFrom(message []byte) []byte {
-	if !bytes.Contains(message, []byte(">From ")) {
+	var out []byte
+	copied := 0
+	for at := 0; ; at++ {
+		i := bytes.Index(message[at:], []byte("From "))
+		if i < 0 {
+			break
+		}
+		at += i
+		if start := len(bytes.TrimRight(message[:at], ">")); start < at && (start == 0 || message[start-1] == '\n') {
+			out, copied = append(slices.Grow(out, len(message)-copied), message[copied:start]...), start+1
+		}
+	}
+	if copied == 0 {
 		return message
 	}
-	out := make([]byte, 0, len(message))
-	for line := range bytes.Lines(message) {
-		if line[0] == '>' && bytes.HasPrefix(bytes.TrimLeft(line, ">"), []byte("From ")) {
-			line = line[1:]
-		}
-		out = append(out, line...)
-	}
-	return out
+	return append(out, message[copied:]...)
 }

@@ -2,6 +2,7 @@ package mailbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"mime"
 	"slices"
@@ -56,7 +57,7 @@ func (h header) get(name string) string {
 }
 
 func (h header) hasBit(name string, bit uint64) bool {
-	bits, _ := strconv.ParseUint(h.get(name), 16, 32)
+	bits, _ := strconv.ParseUint(cmp.Or(h.get(name), "0"), 16, 32)
 	return bits&bit != 0
 }
 
