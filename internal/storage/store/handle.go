@@ -188,6 +188,7 @@ func (h *handle) publish(t trouble) {
 			budget.models.Add(-1)
 		}
 		h.view.Store(v)
+		h.store.openVersions.closeDropped(h, cmp.Or(old, vacant).versions, v.versions)
 	}
 	h.inbox.Store(st.Inbox.Report())
 	h.history.Store(st.History.Report())

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -46,6 +47,20 @@ func (o *openVersions) close(key any) {
 	if value, ok := o.byKey.LoadAndDelete(key); ok {
 		o.bytes.Add(-value.(*openVersion).model.MemoryBytes())
 	}
+}
+
+// closeDropped closes a model's versions that it no longer has. Each is as large as the model.
+func (o *openVersions) closeDropped(h *handle, before, now []state.Version) {
+	for _, v := range before {
+		if key := (versionKey{h, v.File}); o.has(key) && !slices.ContainsFunc(now, func(kept state.Version) bool { return kept.File == v.File }) {
+			o.close(key)
+		}
+	}
+}
+
+func (o *openVersions) has(key versionKey) bool {
+	_, ok := o.byKey.Load(key)
+	return ok
 }
 
 // shrinkTo closes versions until they hold at most so many bytes.

@@ -72,6 +72,22 @@ func TestScoredVersionsGiveWayToLearningAndRollback(t *testing.T) {
 	}
 }
 
+func TestADeletedVersionLeavesMemoryAtOnce(t *testing.T) {
+	s := open(t, inMemory(crashfs.New()))
+	for i, tag := range []string{"first", "second"} {
+		must(learn(s, numbered("m", "p", 1+100*i, 100)))
+		must(s.Tag(background, "m", tag))
+		must(s.Model(background, "m@"+tag))
+	}
+	second := must(s.Model(background, "m@second"))
+	if err := s.DeleteTag(background, "m", "first"); err != nil || s.openVersions.bytes.Load() != second.MemoryBytes() {
+		t.Errorf("versions hold %d bytes, and the one that is left %d (%v)", s.openVersions.bytes.Load(), second.MemoryBytes(), err)
+	}
+	if err := s.Delete(background, "m"); err != nil || s.openVersions.bytes.Load() != 0 {
+		t.Errorf("a deleted model's versions hold %d bytes (%v)", s.openVersions.bytes.Load(), err)
+	}
+}
+
 // refusingFS fails the nth reading of a file or a folder, and all after it.
 type refusingFS struct {
 	vfs.FS
