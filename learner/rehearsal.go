@@ -32,7 +32,7 @@ func (l *Learner) rehearse(target *Target, r *regime.Regime) {
 		l.relearn(p.group, p.Pick, r)
 	}
 	// Rehearsal may have worn a correction down.
-	if l.kept.Pinned() {
+	if l.kept.Pins() > 0 {
 		in, pinned := l.kept.NextPin()
 		l.correct(in, pinned.Labels, tuning.PinnedOdds)
 	}

@@ -41,8 +41,8 @@ func (r *Reservoir) Withdraw(in *features.Input, target *features.Target) {
 // Unoffer takes one of a label's examples out of the count of those offered.
 func (r *Reservoir) Unoffer(k int) { r.groups[k+1].offered -= min(r.groups[k+1].offered, 1) }
 
-// Pinned reports whether there is any pin.
-func (r *Reservoir) Pinned() bool { return len(r.pins.examples) > 0 }
+// Pins returns how many there are.
+func (r *Reservoir) Pins() int { return len(r.pins.examples) }
 
 // NextPin hands out the pins, one after the other. There must be one.
 func (r *Reservoir) NextPin() (*features.Input, *features.Target) {
@@ -54,6 +54,3 @@ func (r *Reservoir) contradicts(in *features.Input, labels []int) func(*example)
 	own := sketchOf(len(in.Features), func(i int) uint32 { return in.Features[i].Bucket })
 	return func(e *example) bool { return e.resembles(own, in.User, r.bucketBits) && !e.hasLabels(labels) }
 }
-
-// Pins returns how many there are.
-func (r *Reservoir) Pins() int { return len(r.pins.examples) }
