@@ -67,12 +67,11 @@ func (p *page) unmask(table *fold.Table, texts []string) {
 	}
 	p.buf = append(p.buf, make([]byte, padding)...)
 	for _, word := range p.unmasked {
-		clear(p.words[word.from:word.to])
 		p.words[word.from], joined = word.now, joined || word.way == spacing
 		p.wayHashes = append(p.wayHashes, hashString(wayNames[word.way]))
 	}
 	if joined {
-		p.dropEmptyWords()
+		p.dropJoinedWords()
 	}
 }
 
@@ -134,9 +133,11 @@ func (u *unmasker) writtenAt(at uint32) rune {
 		return rune(u.text[at])
 	}
 	if !u.located {
-		u.origins, u.located = u.table.Origins(u.origins, u.text), true
+		u.origins.Find(u.table, u.text)
+		u.located = true
 	}
-	cluster := u.text[u.origins[at].Start:u.origins[at].End]
+	origin := u.origins.Of(at)
+	cluster := u.text[origin.Start:origin.End]
 	if r, size := utf8.DecodeRuneInString(cluster); size == len(cluster) {
 		return r
 	}

@@ -1,7 +1,6 @@
 package hashing
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/sluice/sluice/hashing/internal/fold"
@@ -34,7 +33,7 @@ type page struct {
 	marks    []marks
 	suspects []uint32
 	spelled  []byte
-	origins  []span // of each folded byte of one text
+	origins  fold.Origins // of one text
 	runes    []rune
 }
 
@@ -71,10 +70,14 @@ func (p *page) dropSingleCharacters() {
 	})
 }
 
-// dropEmptyWords removes the words that were cleared.
-func (p *page) dropEmptyWords() {
+// dropJoinedWords removes all but the first of the words that each unmasked one replaces.
+func (p *page) dropJoinedWords() {
+	rest := p.unmasked
 	p.filterWords(func(to, from, end int) int {
-		return to + copy(p.words[to:], slices.DeleteFunc(p.words[from:end], func(word span) bool { return word.End == 0 }))
+		for ; len(rest) > 0 && rest[0].from < end; rest = rest[1:] {
+			to, from = to+copy(p.words[to:], p.words[from:rest[0].from+1]), rest[0].to
+		}
+		return to + copy(p.words[to:], p.words[from:end])
 	})
 }
 

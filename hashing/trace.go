@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/hashing/internal/fold"
 	"github.com/sluice/sluice/internal/base/branchless"
 )
 
@@ -21,7 +22,7 @@ type trace struct {
 	term      Term             // the one being visited
 	phrase    []byte
 
-	origins    []span            // of each folded byte; nil if offsets are unchanged
+	origins    fold.Origins
 	words      []span            // of each word, in the original
 	characters []span            // of each character unit, in the original
 	padded     string            // the character units, end to end
@@ -89,9 +90,8 @@ func (tr *trace) locate(p *page, sc *scanner, text string) {
 	if !tr.describing() {
 		return
 	}
-	tr.origins = nil
-	if !p.texts[0].ascii {
-		tr.origins = sc.table.Origins(nil, text)
+	if tr.origins.Reset(); !p.texts[0].ascii {
+		tr.origins.Find(sc.table, text)
 	}
 	tr.words = tr.words[:0]
 	for _, word := range p.loneWords() {
@@ -101,10 +101,7 @@ func (tr *trace) locate(p *page, sc *scanner, text string) {
 
 func (tr *trace) origin(folded span) span {
 	start, end := folded.Start-uint32(len(lead)), folded.End-uint32(len(lead))
-	if tr.origins == nil {
-		return span{Start: start, End: end}
-	}
-	return span{Start: tr.origins[start].Start, End: tr.origins[end-1].End}
+	return span{Start: tr.origins.Of(start).Start, End: tr.origins.Of(end - 1).End}
 }
 
 // describeParts places a prefix or suffix at its whole word.

@@ -141,6 +141,12 @@ func (p *page) unspacedTrigrams(dst []uint64, from, to int) []uint64 {
 	unspaced := func(word span) uint64 {
 		return uint64(branchless.One(word.End-word.Start == wideBytes[buf[word.Start]>>4]))
 	}
+	// One accent brings a whole text here. Every third word shows whether it has any trigram.
+	for at := from + 2; unspaced(p.words[at]) == 0; {
+		if at += 3; at >= to {
+			return dst[:0]
+		}
+	}
 	first, second := unspaced(p.words[from]), unspaced(p.words[from+1])
 	words := p.words[from+2 : to]
 	dst = scratch.Resize(dst, len(words))[:len(words)]

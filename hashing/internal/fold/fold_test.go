@@ -47,14 +47,30 @@ func TestTableEqualsRules(t *testing.T) {
 		rules.NFKC, rules.Accents = rapid.Bool().Draw(t, "nfkc"), rapid.Bool().Draw(t, "accents")
 		rules.Layout = Layout(rapid.IntRange(0, 2).Draw(t, "layout"))
 		table := For(rules)
+		plain := strings.Repeat("a", rapid.OneOf(rapid.IntRange(0, 70), rapid.IntRange(2030, 2100)).Draw(t, "plain"))
+		text = text + plain + text
 		var want strings.Builder
+		var wantOrigins []Span
 		for start := 0; start < len(text); {
 			end := table.clusterEnd(text, start)
-			want.WriteString(rules.cluster(text[start:end]))
+			for want.WriteString(rules.cluster(text[start:end])); len(wantOrigins) < want.Len(); {
+				wantOrigins = append(wantOrigins, Span{uint32(start), uint32(end)})
+			}
 			start = end
 		}
-		if got := string(table.Append(nil, text)); got != want.String() || len(table.Origins(nil, text)) != len(got) {
-			t.Fatalf("%+q gives %+q with %d origins, want %+q", text, got, len(table.Origins(nil, text)), want.String())
+		if got := string(table.Append(nil, text)); got != want.String() {
+			t.Fatalf("%+q gives %+q, want %+q", text, got, want.String())
+		}
+		var origins Origins
+		origins.Find(table, text)
+		for i := range 2 * len(wantOrigins) {
+			at := i // in order, and then in jumps
+			if i >= len(wantOrigins) {
+				at = i * 7919 % len(wantOrigins)
+			}
+			if got := origins.Of(uint32(at)); got != wantOrigins[at] {
+				t.Fatalf("byte %d of %+q comes from %v, want %v", at, text, got, wantOrigins[at])
+			}
 		}
 	})
 }

@@ -94,7 +94,10 @@ func (t *Table) clusterEnd(text string, start int) int {
 func (t *Table) Append(dst []byte, text string) []byte {
 	for i := 0; i < len(text); {
 		dst = slices.Grow(dst, len(text)-i+16)
-		read, written := t.appendInline(dst[len(dst):cap(dst)], text[i:])
+		plain := plainPrefix(text[i:])
+		dst, i = append(dst, text[i:i+plain]...), i+plain
+		// In a long text, this stops now and then to look for another stretch of ASCII.
+		read, written := t.appendInline(dst[len(dst):min(cap(dst), len(dst)+2048)], text[i:])
 		dst, i = dst[:len(dst)+written], i+read
 		if i < len(text) {
 			end := t.clusterEnd(text, i)
@@ -174,34 +177,19 @@ func (t *Table) appendWide(out []byte, text string) (count, written, last int) {
 	return int(at / 3), int(n), last
 }
 
+// plainPrefix returns the length of some ASCII at the start of text that nothing joins.
+// It is all of that but the last 32 bytes or fewer.
+func plainPrefix(text string) (n int) {
+	for ; len(text) > 32; text, n = text[32:], n+32 {
+		if (load64(text)|load64(text[8:])|load64(text[16:])|load64(text[24:])|uint64(text[32]))&0x8080808080808080 != 0 {
+			break
+		}
+	}
+	return n
+}
+
 func load64(s string) uint64 {
 	_ = s[7]
 	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// A Span is a range of bytes.
-type Span struct{ Start, End uint32 }
-
-// Origins returns in dst's memory, for each byte that Append writes, the cluster of text it came from.
-func (t *Table) Origins(dst []Span, text string) []Span {
-	origins := slices.Grow(dst[:0], len(text))
-	for start := 0; start < len(text); {
-		// One odd word brings a whole text here, and most of that is ASCII, which nothing joins.
-		if start+9 <= len(text) && load64(text[start:])&0x8080808080808080 == 0 && text[start+8] < utf8.RuneSelf {
-			at := uint32(start)
-			origins, start = append(origins, Span{at, at + 1}, Span{at + 1, at + 2}, Span{at + 2, at + 3}, Span{at + 3, at + 4},
-				Span{at + 4, at + 5}, Span{at + 5, at + 6}, Span{at + 6, at + 7}, Span{at + 7, at + 8}), start+8
-			continue
-		}
-		end, size := t.clusterEnd(text, start), 1
-		if end > start+1 {
-			size = len(t.clusters.Get(text[start:end]))
-		}
-		for range size {
-			origins = append(origins, Span{uint32(start), uint32(end)})
-		}
-		start = end
-	}
-	return origins
 }

@@ -229,10 +229,13 @@ func (s *Stream) unread(data []byte) {
 
 // CutLines is the Cutter of formats that have one row a line.
 func CutLines(data []byte) int {
-	if bytes.IndexByte(data, '\n') < 0 { // much faster than the backward search
-		return 0
+	// Only the forward search is fast, so it picks the stretch for the backward one.
+	for end := len(data); end > 0; end -= 1024 {
+		if start := max(end-1024, 0); bytes.IndexByte(data[start:end], '\n') >= 0 {
+			return bytes.LastIndexByte(data[:end], '\n') + 1
+		}
 	}
-	return bytes.LastIndexByte(data, '\n') + 1
+	return 0
 }
 
 // counted adds up the bytes that pass.
