@@ -100,6 +100,9 @@ type Config struct {
 	// words, each word's first three and last three characters count too.
 	AffixWords  int     `json:"affix_words"`
 	AffixWeight float32 `json:"affix_weight"`
+	// InfixWeight is the value of each four characters in a row within a word. Only short prose
+	// that is not English has those, and only with single words and without CharNGrams.
+	InfixWeight float32 `json:"infix_weight,omitempty"`
 	// PunctuationWeight is the value of a punctuation mark, symbol or emoji under
 	// the default tokenizer. 0 leaves them out.
 	PunctuationWeight float32 `json:"punctuation_weight"`
@@ -134,6 +137,7 @@ func Default() Config {
 		PrefixWeight:      0.85,
 		AffixWords:        16,
 		AffixWeight:       0.6,
+		InfixWeight:       0.8,
 		PunctuationWeight: 1,
 		CharNGramWeight:   0.5,
 		TitleWeight:       3,
@@ -185,7 +189,7 @@ func (c *Config) check() error {
 	case len(c.Crosses) > MaxCrosses:
 		return invalid("there are %d crosses; the limit is %d", len(c.Crosses), MaxCrosses)
 	}
-	for _, weight := range []float32{c.NGramWeight, c.PrefixWeight, c.AffixWeight, c.PunctuationWeight, c.CharNGramWeight, c.TitleWeight, c.IdentifierWeight} {
+	for _, weight := range []float32{c.NGramWeight, c.PrefixWeight, c.AffixWeight, c.InfixWeight, c.PunctuationWeight, c.CharNGramWeight, c.TitleWeight, c.IdentifierWeight} {
 		if !(weight >= 0 && weight <= maxWeight) {
 			return invalid("a feature weight is %v; choose from 0 to %d", weight, maxWeight)
 		}

@@ -18,6 +18,7 @@ type Featurizer struct {
 	pattern    *pattern // for TokenizerRegex
 	lexicon    *lexicon // nil without stop words, lemmas and stemming
 	prefix     part
+	infixes    bool
 }
 
 // New returns a Featurizer, or a *document.Error that says what is wrong with c.
@@ -27,7 +28,7 @@ func New(c Config) (*Featurizer, error) {
 	}
 	c.Crosses = slices.Clone(c.Crosses)
 	f := &Featurizer{config: c, words: newScanner(&c, c.Tokenizer), characters: newScanner(&c, TokenizerWhitespace)}
-	f.prefix = affix(c.PrefixLength, false)
+	f.prefix, f.infixes = affix(c.PrefixLength, false), c.hasInfixes()
 	var err error
 	if c.Tokenizer == TokenizerRegex {
 		if f.pattern, err = newPattern(c.TokenPattern); err != nil {

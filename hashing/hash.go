@@ -97,10 +97,11 @@ const (
 	KindDomain
 	KindNetwork
 	KindDisguise
+	KindInfix
 )
 
 func (k Kind) String() string {
-	return [...]string{"", "word", "ngram", "prefix", "punctuation", "chars", "category", "number", "cross", "suffix", "time", "domain", "network", "disguise"}[k]
+	return [...]string{"", "word", "ngram", "prefix", "punctuation", "chars", "category", "number", "cross", "suffix", "time", "domain", "network", "disguise", "infix"}[k]
 }
 
 // A space is the hash of a field's name, or 0 for the document's own text.

@@ -85,7 +85,9 @@ func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
 			s.queueTitled(sp, KindPrefix, p.prefixes[from:to], c.PrefixWeight, title, c.TitleWeight)
 			s.trace.describeParts(p, &f.prefix)
 		}
-		if from < to && to-from <= c.AffixWords {
+		if f.infixes && p.needsInfixes(k) {
+			f.addInfixes(s, sp, p, k)
+		} else if from < to && to-from <= c.AffixWords {
 			s.queue(sp, KindPrefix, p.heads[p.texts[k].shortWord:][:to-from], c.AffixWeight)
 			s.trace.describeParts(p, &head)
 			s.queue(sp, KindSuffix, p.tails[p.texts[k].shortWord:][:to-from], c.AffixWeight)

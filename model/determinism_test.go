@@ -71,9 +71,9 @@ func TestGoldenDigestOfTheDefaults(t *testing.T) {
 		m    *model.Model
 		want string
 	}{
-		{"text and fields", learn(t, newModel(t, func(s *model.Settings) { *s = model.Defaults() }), varied...), "30c61fa385a92a88"},
-		{"crosses", learn(t, newModel(t, func(s *model.Settings) { *s = crossed }), varied...), "c33e9c9e218f34ff"},
-		{"coasting events", learn(t, reloaded(t, grownModel()), newEvents(2).next(3000, 2)...), "1adab70341b443ab"},
+		{"text and fields", learn(t, newModel(t, func(s *model.Settings) { *s = model.Defaults() }), varied...), "bdab7d9c41978d9d"},
+		{"crosses", learn(t, newModel(t, func(s *model.Settings) { *s = crossed }), varied...), "484658f796a64acc"},
+		{"coasting events", learn(t, reloaded(t, grownModel()), newEvents(2).next(3000, 2)...), "89a776a7cdce7577"},
 	} {
 		if got := c.m.Digest()[:16]; got != c.want {
 			t.Errorf("%s: digest %s, want %s", c.name, got, c.want)

@@ -102,7 +102,7 @@ func newModel(t fataler, changes ...func(*model.Settings)) *model.Model {
 	settings := model.Defaults()
 	// The topics' words mix digits and letters at random, and the golden digests are of the learner alone.
 	h := &settings.Hashing
-	h.FoldDisguises, h.TitleWeight, h.IdentifierWeight, h.PrefixWeight = false, 0, 0, 0.7
+	h.FoldDisguises, h.TitleWeight, h.IdentifierWeight, h.InfixWeight, h.PrefixWeight = false, 0, 0, 0, 0.7
 	for _, change := range changes {
 		change(&settings)
 	}

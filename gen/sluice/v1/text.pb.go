@@ -249,8 +249,8 @@ func (x *SparseVector) GetError() *ItemError {
 type Term struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	// What made it: "word", "ngram", "prefix", "suffix", "punctuation", "chars",
-	// "category", "number", "time", "domain", "network" or "cross".
+	// What made it: "word", "ngram", "prefix", "suffix", "infix", "punctuation", "chars",
+	// "disguise", "category", "number", "time", "domain", "network" or "cross".
 	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Empty for the document's own text.
 	Field  string `protobuf:"bytes,3,opt,name=field,proto3" json:"field,omitempty"`

@@ -56,7 +56,7 @@ func (t *censusTerm) name(names []byte) []byte {
 
 // listed keeps parts of words, which only echo the words, out of the lists of terms.
 func (t *censusTerm) listed() bool {
-	return t.kind != hashing.KindPrefix && t.kind != hashing.KindSuffix
+	return t.kind != hashing.KindPrefix && t.kind != hashing.KindSuffix && t.kind != hashing.KindInfix
 }
 
 // withRoom doubles a full slice. Append's smaller steps would copy a large one many times.

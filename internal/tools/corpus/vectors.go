@@ -70,6 +70,8 @@ func Show(text, kind, field string) string {
 		text += "…"
 	case hashing.KindSuffix.String():
 		text = "…" + text
+	case hashing.KindInfix.String():
+		text = "…" + text + "…"
 	case hashing.KindChars.String():
 		text = `"` + text + `"`
 	case hashing.KindNumber.String():
