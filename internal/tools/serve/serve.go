@@ -133,8 +133,7 @@ func shareMemory(l *store.Limits, o *server.Options) {
 		o.Logger.Info("lowered --max-request-bytes to fit --max-memory", "max_request_bytes", most)
 	}
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/16))
-	// Most of the heap is weights, which hold no pointers, so collecting is cheap.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
+		paceCollector(0)
 	}
 }

@@ -10,15 +10,25 @@ import (
 	"google.golang.org/grpc/codes"
 )
 
+// guardHeaders go on every response, which all share the values.
+var guardHeaders = [...]struct {
+	name   string
+	values []string
+}{
+	{"Cache-Control", []string{"no-store"}},
+	{"Cross-Origin-Resource-Policy", []string{"same-origin"}},
+	{"X-Content-Type-Options", []string{"nosniff"}},
+	{"X-Frame-Options", []string{"DENY"}},
+}
+
 // guardBrowsers keeps web pages away. A loopback server trusts whoever reaches
 // it, and any page that its user opens can make the browser reach it.
 func guardBrowsers(next http.Handler, options Options) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Cache-Control", "no-store")
-		header.Set("Cross-Origin-Resource-Policy", "same-origin")
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("X-Frame-Options", "DENY")
+		for _, h := range guardHeaders {
+			header[h.name] = h.values
+		}
 
 		host := (&url.URL{Host: r.Host}).Hostname()
 		// Load balancers probe under names of their own, and probes tell only up or down.
