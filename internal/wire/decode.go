@@ -2,37 +2,31 @@ package wire
 
 import (
 	"bytes"
-	"slices"
-	"sync"
 
 	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 )
 
-// A decoded response is recycled with its items, unless it is larger than this.
-const mostRecycledItems = 1 << 13
-
-var scoreResponses = sync.Pool{New: func() any { return new(sluicev1.ScoreResponse) }}
-
 // DecodeScoreResponse appends the predictions that a response has as messages to dst, and
 // returns its packed ones and its revision. Their strings share one copy of data.
 func DecodeScoreResponse(dst []document.Prediction, data []byte) ([]document.Prediction, Packed, uint64, error) {
-	r := scoreResponses.Get().(*sluicev1.ScoreResponse)
-	if err := r.UnmarshalVTUnsafe(bytes.Clone(data)); err != nil {
-		return dst, Packed{}, 0, Malformed(err)
+	var response sluicev1.ScoreResponse
+	var prediction sluicev1.Prediction
+	for data = bytes.Clone(data); len(data) > 0; {
+		var err error
+		tag, value, rest := cut(data)
+		if tag == predictionTag {
+			dst = append(dst, document.Prediction{})
+			err = decodePrediction(&dst[len(dst)-1], &prediction, value)
+		} else {
+			err = response.UnmarshalVTUnsafe(data[:len(data)-len(rest)])
+		}
+		if data = rest; err != nil {
+			return dst, Packed{}, 0, Malformed(err)
+		}
 	}
-	start, revision := len(dst), r.Revision
-	dst = slices.Grow(dst, len(r.Predictions))[:start+len(r.Predictions)]
-	for i, m := range r.Predictions {
-		readPrediction(&dst[start+i], m)
-		*m = sluicev1.Prediction{}
-	}
-	packed, err := openPacked(r.PackedPredictions)
-	if len(r.Predictions) <= mostRecycledItems {
-		*r = sluicev1.ScoreResponse{Predictions: r.Predictions[:0]}
-		scoreResponses.Put(r)
-	}
-	return dst, packed, revision, err
+	packed, err := openPacked(response.PackedPredictions)
+	return dst, packed, response.Revision, err
 }
 
 // DecodeReceipt decodes a LearnResponse or a LearnBatchResponse.

@@ -14,6 +14,13 @@ import (
 func isUTF8(s string) bool {
 	// The vector code is many times quicker, but a call of it takes as long as this many bytes.
 	const short = 256
+	if len(s) <= 16 { // such as a label or a word, for which any call is slow
+		all := byte(0)
+		for i := range len(s) {
+			all |= s[i]
+		}
+		return all < utf8.RuneSelf || utf8.ValidString(s)
+	}
 	if len(s) < short {
 		return utf8.ValidString(s)
 	}

@@ -1,7 +1,10 @@
 package wire
 
 import (
+	"encoding/binary"
 	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
@@ -18,7 +21,7 @@ type Encoder struct {
 	prediction    sluicev1.Prediction
 	learnRequest  sluicev1.LearnRequest
 	scoreRequest  sluicev1.ScoreRequest
-	scoreResponse sluicev1.ScoreResponse
+	contributions []byte
 }
 
 // AppendExample appends one of a LearnRequest's examples.
@@ -48,8 +51,12 @@ func (e *Encoder) AppendDocumentRow(dst []byte, b *document.Batch, row int) []by
 // AppendPrediction appends one of a ScoreResponse's predictions.
 func (e *Encoder) AppendPrediction(dst []byte, p *document.Prediction) []byte {
 	writePrediction(&e.prediction, p)
-	e.scoreResponse.Predictions = append(e.scoreResponse.Predictions[:0], &e.prediction)
-	return Append(dst, &e.scoreResponse)
+	if e.contributions = e.contributions[:0]; p.Explanation != nil {
+		e.contributions = appendContributions(e.contributions, p.Explanation.Contributions)
+	}
+	size := e.prediction.SizeVT()
+	dst = protowire.AppendVarint(append(grown(dst, size+len(e.contributions)+binary.MaxVarintLen64), byte(predictionTag)), uint64(size+len(e.contributions)))
+	return append(appendSized(dst, &e.prediction, size), e.contributions...)
 }
 
 // AppendReceipt appends a whole LearnResponse, with its predictions packed or not.
@@ -80,13 +87,20 @@ type Message interface {
 }
 
 // Append appends a message's encoding. It does not check strings for UTF-8.
-func Append(dst []byte, m Message) []byte {
-	start, size := len(dst), m.SizeVT()
-	if size > cap(dst)-start {
-		dst = slices.Grow(dst, max(size, start))
-	}
-	dst = dst[:start+size]
+func Append(dst []byte, m Message) []byte { return appendSized(dst, m, m.SizeVT()) }
+
+func appendSized(dst []byte, m Message, size int) []byte {
+	start := len(dst)
+	dst = grown(dst, size)[:start+size]
 	// Only messages with required fields can fail, and proto3 has none.
 	_, _ = m.MarshalToSizedBufferVT(dst[start:])
+	return dst
+}
+
+// grown makes room for size more bytes. If it must, it at least doubles dst, which append does not.
+func grown(dst []byte, size int) []byte {
+	if size > cap(dst)-len(dst) {
+		return slices.Grow(dst, max(size, len(dst)))
+	}
 	return dst
 }

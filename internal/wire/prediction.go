@@ -8,11 +8,17 @@ import (
 // PredictionToProto converts a prediction. Every string in the result is UTF-8.
 func PredictionToProto(p *document.Prediction) *sluicev1.Prediction {
 	m := new(sluicev1.Prediction)
-	writePrediction(m, p)
+	if writePrediction(m, p); p.Explanation != nil {
+		for _, c := range p.Explanation.Contributions {
+			m.Contributions = append(m.Contributions, &sluicev1.Contribution{
+				Term: ValidUTF8(c.Term), Field: ValidUTF8(c.Field), Start: uint32(c.Start), End: uint32(c.End), Value: c.Value,
+			})
+		}
+	}
 	return m
 }
 
-// writePrediction overwrites m, and reuses the items that its lists have held.
+// writePrediction overwrites m with all but the contributions, and reuses the items that its lists have held.
 func writePrediction(m *sluicev1.Prediction, p *document.Prediction) {
 	m.Id, m.Label = ValidUTF8(p.ID), ValidUTF8(p.Label)
 	m.Probability, m.Unsure, m.Evidence = p.Probability, p.Unsure, p.Evidence
@@ -21,7 +27,7 @@ func writePrediction(m *sluicev1.Prediction, p *document.Prediction) {
 		m.UnknownInputs, m.MissingInputs = p.Mismatch.Unknown, p.Mismatch.Missing
 	}
 	m.Error = ItemErrorToProto(p.Err)
-	m.Labels, m.Scores, m.Contributions = m.Labels[:0], m.Scores[:0], m.Contributions[:0]
+	m.Labels, m.Scores = m.Labels[:0], m.Scores[:0]
 	m.Bias, m.Logit, m.Against = 0, 0, ""
 	for _, label := range p.Labels {
 		m.Labels = append(m.Labels, ValidUTF8(label))
@@ -30,14 +36,8 @@ func writePrediction(m *sluicev1.Prediction, p *document.Prediction) {
 		s := extend(&m.Scores)
 		s.Label, s.Probability = ValidUTF8(score.Label), score.Probability
 	}
-	if p.Explanation == nil {
-		return
-	}
-	m.Bias, m.Logit, m.Against = p.Explanation.Bias, p.Explanation.Logit, p.Explanation.Against
-	for _, part := range p.Explanation.Contributions {
-		c := extend(&m.Contributions)
-		c.Term, c.Field = ValidUTF8(part.Term), ValidUTF8(part.Field)
-		c.Start, c.End, c.Value = uint32(part.Start), uint32(part.End), part.Value
+	if p.Explanation != nil {
+		m.Bias, m.Logit, m.Against = p.Explanation.Bias, p.Explanation.Logit, p.Explanation.Against
 	}
 }
 
