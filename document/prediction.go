@@ -13,6 +13,9 @@ type ScoreOptions struct {
 	Recognize bool
 	// Words, if set, lets an explanation name the words behind a document's vector.
 	Words VectorWords
+	// Room, if set, is a list to which explanations append their contributions. A caller
+	// who is done with them can empty it, and so use its memory again.
+	Room *[]Contribution
 }
 
 // VectorWords knows of which words a vector is the sum.

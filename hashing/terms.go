@@ -144,6 +144,16 @@ func (f *Featurizer) EachRawTerm(doc *document.Document, visit func(*Term)) {
 	t.release()
 }
 
+// EachPlacedTerm is EachRawTerm for a caller who goes by Start and End. It leaves out
+// the Text of word n-grams, which takes long to spell.
+func (f *Featurizer) EachPlacedTerm(doc *document.Document, visit func(*Term)) {
+	t := tracers.Get().(*tracer)
+	t.tracing.placesOnly = true
+	t.run(f, doc, visit, nil)
+	t.tracing.placesOnly = false
+	t.release()
+}
+
 // shares divides each bucket's final value among its terms, in proportion to their weights.
 type shares struct {
 	presence bool

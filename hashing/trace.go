@@ -21,6 +21,8 @@ type trace struct {
 	first     int              // the index of the next hash to be recorded
 	term      Term             // the one being visited
 	phrase    []byte
+	// placesOnly spares word n-grams their text.
+	placesOnly bool
 
 	origins    fold.Origins
 	words      []span            // of each word, in the original
@@ -65,7 +67,10 @@ func (tr *trace) record(kind Kind, r run) {
 		case tr.visit == nil:
 			tr.shares.add(placed, tr.placement.feature(placed, r.weight))
 		default:
-			tr.recorded = append(tr.recorded, recorded{placed, tr.first + i, tr.placement.feature(placed, r.weight)})
+			// Filled in place: a copy of the whole would wait for its fields to be stored.
+			tr.recorded = append(tr.recorded, recorded{})
+			last := &tr.recorded[len(tr.recorded)-1]
+			last.hash, last.index, last.Feature = placed, tr.first+i, tr.placement.feature(placed, r.weight)
 		}
 	}
 }
@@ -132,6 +137,10 @@ func (tr *trace) describeNGrams(p *page, n, markers int) {
 	tr.describe(func(i int) (string, span) {
 		from := i - markers
 		first, end := max(from, 0), min(from+n, len(words))
+		at := span{Start: tr.words[first].Start, End: tr.words[end-1].End}
+		if tr.placesOnly {
+			return "", at
+		}
 		phrase := tr.phrase[:0]
 		if from < 0 {
 			phrase = append(phrase, " <s>"...)
@@ -143,7 +152,7 @@ func (tr *trace) describeNGrams(p *page, n, markers int) {
 			phrase = append(phrase, " </s>"...)
 		}
 		tr.phrase = phrase
-		return unsafe.String(&phrase[1], len(phrase)-1), span{Start: tr.words[first].Start, End: tr.words[end-1].End}
+		return unsafe.String(&phrase[1], len(phrase)-1), at
 	})
 }
 

@@ -114,7 +114,7 @@ var (
 
 // explain hashes the document again, this time keeping each term's place, which
 // is how a model without a vocabulary can name words.
-func (m *Model) explain(doc *document.Document, r *reasons, words document.VectorWords) *document.Explanation {
+func (m *Model) explain(doc *document.Document, r *reasons, opts *document.ScoreOptions) *document.Explanation {
 	e := explainers.Get().(*explainer)
 	defer explainers.Put(e)
 	e.buckets.Reset()
@@ -130,7 +130,7 @@ func (m *Model) explain(doc *document.Document, r *reasons, words document.Vecto
 		e.add(doc, &hashing.Term{Text: f.Value(), Field: f.Name}, r.Numbers[i])
 	}
 	e.add(doc, &hashing.Term{Text: "(user)"}, r.User)
-	if words != nil && r.Dense != 0 && words.EachWord(doc, r.Slopes, func(field, start, end int, value float64) {
+	if opts.Words != nil && r.Dense != 0 && opts.Words.EachWord(doc, r.Slopes, func(field, start, end int, value float64) {
 		t := hashing.Term{FieldIndex: field, Start: start, End: end}
 		if field >= 0 {
 			t.Field = doc.Fields[field].Name
@@ -142,7 +142,7 @@ func (m *Model) explain(doc *document.Document, r *reasons, words document.Vecto
 		r.Bias, r.Dense = r.Bias+r.Dense, 0
 	}
 	e.add(doc, &hashing.Term{Text: "(vector)"}, r.Dense)
-	return &document.Explanation{Against: r.against, Logit: r.Logit, Bias: r.Bias, Contributions: e.contributions(doc)}
+	return &document.Explanation{Against: r.against, Logit: r.Logit, Bias: r.Bias, Contributions: e.contributions(doc, opts.Room)}
 }
 
 // divide gives the terms their shares of the features' parts.
@@ -156,7 +156,7 @@ func (e *explainer) divide(featurizer *hashing.Featurizer, doc *document.Documen
 			s.value, s.final = r.Features[i], f.Value
 		}
 	}
-	featurizer.EachRawTerm(doc, func(t *hashing.Term) {
+	featurizer.EachPlacedTerm(doc, func(t *hashing.Term) {
 		i := e.buckets.Find(uint64(t.Bucket))
 		if i < 0 {
 			return
@@ -236,7 +236,7 @@ func (p *part) in(doc *document.Document) (term, field string) {
 }
 
 // contributions lists the parts, strongest first, and the earlier of two equals.
-func (e *explainer) contributions(doc *document.Document) []document.Contribution {
+func (e *explainer) contributions(doc *document.Document, room *[]document.Contribution) []document.Contribution {
 	if len(e.parts) == 0 {
 		return nil
 	}
@@ -244,7 +244,12 @@ func (e *explainer) contributions(doc *document.Document) []document.Contributio
 	if keep > maxContributions {
 		keep = maxContributions - 1
 	}
-	list := make([]document.Contribution, keep, min(keep+1, len(e.parts)))
+	if room == nil {
+		room = new([]document.Contribution)
+	}
+	size := min(keep+1, len(e.parts))
+	*room = append(*room, make([]document.Contribution, size)...)
+	list := slices.Clip((*room)[len(*room)-size:])[:keep]
 	for i, number := range e.rank(keep) {
 		p, c := &e.parts[number], &list[i]
 		if p.end == 0 {
@@ -277,7 +282,7 @@ func (e *explainer) rank(keep int) []uint64 {
 			}
 		}
 	}
-	slices.Sort(ranks)
+	sortRanks(ranks)
 	e.ranks = ranks[:keep]
 	for i := range e.ranks {
 		// Those bits may still tell neighbours apart.
@@ -287,4 +292,35 @@ func (e *explainer) rank(keep int) []uint64 {
 		}
 	}
 	return e.ranks
+}
+
+// sortRanks sorts a short text's ranks without the comparisons whose outcome a processor
+// cannot guess. It deals them out by their first bits, which leaves little to put right.
+func sortRanks(ranks []uint64) {
+	const most, steps, stepBits = 255, 128, 48 // a step is a sixteenth of a doubling
+	if len(ranks) > most {
+		slices.Sort(ranks)
+		return
+	}
+	least := slices.Min(ranks)
+	step := func(rank uint64) uint64 { return min((rank-least)>>stepBits, steps-1) }
+	var next [steps + 1]uint8
+	for _, rank := range ranks {
+		next[step(rank)+1]++
+	}
+	for i, sum := 0, uint8(0); i < steps; i++ {
+		sum += next[i]
+		next[i] = sum
+	}
+	var dealt [most]uint64
+	for _, rank := range ranks {
+		dealt[next[step(rank)]] = rank
+		next[step(rank)]++
+	}
+	for i, rank := range dealt[:len(ranks)] {
+		for ; i > 0 && ranks[i-1] > rank; i-- {
+			ranks[i] = ranks[i-1]
+		}
+		ranks[i] = rank
+	}
 }

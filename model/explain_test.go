@@ -3,6 +3,7 @@ package model_test
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -46,6 +47,23 @@ func TestEachPlaceIsExplainedOnceAndStrongestFirst(t *testing.T) {
 		}
 		if math.Abs(sum-e.Logit) > 1e-3 {
 			t.Errorf("%d words: the parts add up to %v, and the logit is %v", words, sum, e.Logit)
+		}
+	}
+}
+
+func TestExplanationsThatShareRoomAreTheSame(t *testing.T) {
+	m, err := model.New(model.Defaults())
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Learn(document.Labelled("win a free prize", "spam"), document.Labelled("see you at lunch", "ham"))
+	docs := []document.Document{{Text: "a free lunch"}, {Text: strings.Repeat("win at lunch ", 900)}, {Text: "see you"}}
+	want := m.ScoreBatch(nil, docs, document.ScoreOptions{Explain: true})
+	var room []document.Contribution
+	for range 2 {
+		room = room[:0]
+		if got := m.ScoreBatch(nil, docs, document.ScoreOptions{Explain: true, Room: &room}); !reflect.DeepEqual(got, want) || len(room) <= 1000 {
+			t.Fatalf("the explanations differ, or the room has only %d contributions", len(room))
 		}
 	}
 }

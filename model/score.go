@@ -89,7 +89,7 @@ func (m *Model) score(dst []document.Prediction, s *scorer, rows *document.Batch
 		s.hash(m.featurizer, rows, from, end, &s.hashing)
 		for i, reasons := range m.scoreTurn(dst[first:], rows, from, opts, s) {
 			if reasons != nil {
-				dst[first+i].Explanation = m.explain(new(toExplain(from+i)), reasons, opts.Words)
+				dst[first+i].Explanation = m.explain(new(toExplain(from+i)), reasons, &opts)
 			}
 		}
 		from = end

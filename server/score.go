@@ -24,6 +24,7 @@ type scorer struct {
 	encoder     wire.Encoder
 	packer      wire.PredictionPacker
 	predictions []document.Prediction
+	room        []document.Contribution
 	tail        sluicev1.ScoreResponse
 	response    wire.Frame
 	outcomes    outcomes
@@ -50,6 +51,9 @@ func (s *Server) score(ctx context.Context, r *request) (wire.Frame, error) {
 	w := scorers.Get().(*scorer)
 	defer scorers.Put(w)
 	w.response, w.outcomes = wire.NewFrame(56*m.Items), outcomes{}
+	if m.Explain { // a contribution takes about 30 bytes, and there is one for every two of text
+		w.response.Reserve(min(16*m.Bytes, longResponse))
+	}
 	defer func() {
 		w.response = wire.Frame{}
 		w.packer.Reset()
@@ -88,6 +92,8 @@ func (s *Server) score(ctx context.Context, r *request) (wire.Frame, error) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return wire.Frame{}, err
 		}
+		// The next run will be about as long as those before.
+		w.response.Reserve(len(w.response.Data) + len(w.response.Data)/(m.Items-m.Left)*min(m.Left, runLength(m))*5/4)
 	}
 }
 
@@ -128,6 +134,7 @@ func (s *Server) scoreRun(ctx context.Context, w *scorer, m *wire.Request) (revi
 		}
 	}
 	run := store.ScoreRequest{Model: m.Model, Rows: &m.Rows, ScoreOptions: m.ScoreOptions, Remember: m.Remember}
+	run.Room = &w.room
 	if w.predictions, revision, err = s.store.Score(ctx, run, w.predictions[:0]); err != nil {
 		return 0, askToSplit(err)
 	}
@@ -148,6 +155,8 @@ func (s *Server) scoreRun(ctx context.Context, w *scorer, m *wire.Request) (revi
 		s.watchTraffic(ctx, m.Model, w.predictions)
 	}
 	clear(w.predictions)
+	clear(w.room)
+	w.room = w.room[:0]
 	return revision, nil
 }
 

@@ -33,6 +33,16 @@ func NewFrame(size int) Frame {
 	return Frame{Data: (*buffer)[:0], pooled: buffer}
 }
 
+// Reserve makes room for size bytes in all, with recycled memory.
+func (f *Frame) Reserve(size int) {
+	if size > cap(f.Data) {
+		larger := NewFrame(size)
+		larger.Data = append(larger.Data, f.Data...)
+		f.Release()
+		*f = larger
+	}
+}
+
 // Release recycles the frame's memory. Nothing may refer to it afterwards.
 func (f *Frame) Release() {
 	if f.pooled != nil {

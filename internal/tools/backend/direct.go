@@ -45,15 +45,22 @@ func learnOn(ctx context.Context, stream *store.LearnStream, model string, batch
 	})
 }
 
-var spareScores = sync.Pool{New: func() any { return new(client.Scores) }}
+// scores are one batch's, with the memory of their explanations.
+type scores struct {
+	client.Scores
+	room []document.Contribution
+}
+
+var spareScores = sync.Pool{New: func() any { return new(scores) }}
 
 func (d direct) ScoreRows(ctx context.Context, ref string, batches iter.Seq[*document.Batch], opts client.ScoreOptions) iter.Seq2[client.Scores, error] {
-	score := func(rows *document.Batch) parallel.Job[*client.Scores] {
-		return func() (s *client.Scores, err error) {
-			s = spareScores.Get().(*client.Scores)
+	score := func(rows *document.Batch) parallel.Job[*scores] {
+		return func() (s *scores, err error) {
+			s = spareScores.Get().(*scores)
+			s.room = s.room[:0]
 			s.Predictions, s.Revision, err = d.store.Score(ctx, store.ScoreRequest{
 				Model: ref, Rows: rows, MinRevision: opts.MinRevision, Remember: opts.Remember,
-				ScoreOptions: document.ScoreOptions{Top: opts.Top, Explain: opts.Explain, Against: opts.Against, Recognize: opts.Recognize},
+				ScoreOptions: document.ScoreOptions{Top: opts.Top, Explain: opts.Explain, Against: opts.Against, Recognize: opts.Recognize, Room: &s.room},
 			}, s.Predictions[:0])
 			return s, err
 		}
@@ -64,7 +71,7 @@ func (d direct) ScoreRows(ctx context.Context, ref string, batches iter.Seq[*doc
 				yield(client.Scores{}, err)
 				return
 			}
-			if !yield(*s, nil) {
+			if !yield(s.Scores, nil) {
 				return
 			}
 			spareScores.Put(s)
