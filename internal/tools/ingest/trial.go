@@ -2,11 +2,13 @@ package ingest
 
 import (
 	"math"
-	"slices"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/hashing"
+	"github.com/sluice/sluice/internal/base/branchless"
 	"github.com/sluice/sluice/internal/input"
+	"github.com/sluice/sluice/learner"
 	"github.com/sluice/sluice/model"
 )
 
@@ -19,11 +21,13 @@ const (
 	trialStretches = 32
 	trialWarmUp    = 8
 	leastTrialRows = 10 * trialStretches
-	// A gain must be this share of the loss, and this many standard errors.
-	leastGain = 0.02
-	leastT    = 2.5
+	// A gain must be this share of the loss, this much for each row, and this many standard errors.
+	leastGain    = 0.02
+	leastRowGain = 0.001
+	leastT       = 2.5
 	// Character n-grams take several times as long, and their lead is largest on the first rows.
 	leastCharacterGain = 0.1
+	characterPatience  = trialStretches / 2
 )
 
 // Advice says what share of the loss a costlier setting saved on so many first rows.
@@ -89,17 +93,45 @@ func (t *trial) start() {
 	t.done = make(chan struct{})
 	go func() {
 		defer close(t.done)
-		costlier := t.settings
+		plain, costlier := t.settings, t.settings
 		switch t.advice.Rows = t.rows.Len(); {
 		case t.rows.Len() < leastTrialRows:
 		case len(t.rows.FieldKeys()) >= 2:
 			costlier.Hashing.CrossAll = true
-			t.advice.Flag, t.advice.Gain = "--cross all", t.compare(costlier, leastGain)
-		case t.rows.OnlyText():
+			t.advice.Flag, t.advice.Gain = "--cross all", t.compare(plain, costlier, leastGain, trialStretches)
+		case t.rows.OnlyText() && !t.readsInsideWords():
+			if plain.Learner.Algorithm == learner.Logistic {
+				// It takes the same steps, without the fits and rehearsals that are most of a young model's work.
+				plain.Learner.Algorithm, costlier.Learner.Algorithm = learner.SVM, learner.SVM
+			}
 			costlier.Hashing.CharNGrams = hashing.Range{Min: 3, Max: 5}
-			t.advice.Flag, t.advice.Gain = "--char-ngrams 3-5", t.compare(costlier, leastCharacterGain)
+			t.advice.Flag, t.advice.Gain = "--char-ngrams 3-5", t.compare(plain, costlier, leastCharacterGain, characterPatience)
 		}
 	}()
+}
+
+// readsInsideWords reports whether most texts get such features already: their infixes,
+// their characters as identifiers, or n-grams of a script whose characters are its words.
+func (t *trial) readsInsideWords() bool {
+	featurizer, err := hashing.New(t.settings.Hashing)
+	if err != nil {
+		return false
+	}
+	texts := 0
+	for i := range trialStretches {
+		inside, outside := 0, 0
+		featurizer.EachRawTerm(&document.Document{Text: t.rows.Text(t.rows.Len() * i / trialStretches)}, func(term *hashing.Term) {
+			_, first := utf8.DecodeRuneInString(term.Text)
+			switch {
+			case term.Kind == hashing.KindInfix, term.Kind == hashing.KindChars, term.Kind == hashing.KindWord && first > 2 && first == len(term.Text):
+				inside++
+			case term.Kind == hashing.KindWord:
+				outside++
+			}
+		})
+		texts += branchless.One(inside > outside)
+	}
+	return 2*texts > trialStretches
 }
 
 func (t *trial) result() Advice {
@@ -110,32 +142,38 @@ func (t *trial) result() Advice {
 	return t.advice
 }
 
-// compare is a paired t-test on the stretches' test-then-train losses.
-func (t *trial) compare(costlier model.Settings, least float64) float64 {
-	plain, tried := t.losses(t.settings), t.losses(costlier)
-	var loss, sum, squares float64
-	for i := range plain {
-		gain := plain[i] - tried[i]
-		loss, sum, squares = loss+plain[i], sum+gain, squares+gain*gain
+// compare is a paired t-test on the stretches' test-then-train losses. From so many stretches
+// on, it gives up unless the gain is half of the least that counts.
+func (t *trial) compare(plain, costlier model.Settings, least float64, patience int) float64 {
+	first, err := model.New(plain)
+	second, otherErr := model.New(costlier)
+	if err != nil || otherErr != nil {
+		return 0 // the real model reports it
 	}
-	n := float64(len(plain))
-	if sum > least*loss && sum/n > leastT*math.Sqrt(max(squares-sum*sum/n, 0)/(n-1)/n) {
+	var loss, sum, squares float64
+	for i := range trialStretches {
+		if i >= patience && sum < least/2*loss {
+			return 0
+		}
+		usual, tried := t.learnStretch(first, i), t.learnStretch(second, i)
+		if gain := usual - tried; i >= trialWarmUp {
+			loss, sum, squares = loss+usual, sum+gain, squares+gain*gain
+		}
+	}
+	const n = trialStretches - trialWarmUp
+	if sum > max(least*loss, leastRowGain*float64(t.rows.Len())) && sum/n > leastT*math.Sqrt(max(squares-sum*sum/n, 0)/(n-1)/n) {
 		return sum / loss
 	}
 	return 0
 }
 
-func (t *trial) losses(settings model.Settings) (losses []float64) {
-	m, err := model.New(settings)
-	if err != nil {
-		return nil // the real model reports it
-	}
-	var before float64
-	for i := range trialStretches {
-		m.LearnRows(&t.rows, t.rows.Len()*i/trialStretches, t.rows.Len()*(i+1)/trialStretches)
+// learnStretch returns the log loss that it added.
+func (t *trial) learnStretch(m *model.Model, i int) float64 {
+	total := func() float64 {
 		overall := m.Info().Overall
-		total := overall.LogLoss * float64(overall.Examples)
-		losses, before = append(losses, total-before), total
+		return overall.LogLoss * float64(overall.Examples)
 	}
-	return slices.Delete(losses, 0, trialWarmUp)
+	before := total()
+	m.LearnRows(&t.rows, t.rows.Len()*i/trialStretches, t.rows.Len()*(i+1)/trialStretches)
+	return total() - before
 }

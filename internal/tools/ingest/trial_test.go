@@ -54,6 +54,18 @@ func TestCharactersAreAdvisedOnlyWhereTheLabelIsInsideWords(t *testing.T) {
 	}
 }
 
+func TestCharactersAreNotTriedWhereTheDefaultsReadInsideWords(t *testing.T) {
+	for text, want := range map[string]bool{"My card has not come yet": true, "Korttini ei ole vieläkään saapunut": false, "我的卡还没有到": false, "x7kq2.example": false} {
+		trial := trial{settings: model.Defaults()}
+		for i := range leastTrialRows {
+			trial.offer(document.BatchOf(document.Labelled(text, fmt.Sprint(i%2))))
+		}
+		if advice := trial.result(); (advice.Flag != "") != want {
+			t.Errorf("%q: %+v", text, advice)
+		}
+	}
+}
+
 func TestATrialIsBounded(t *testing.T) {
 	wide := document.Example{Labels: []string{"a"}}
 	for i := range 100 {
