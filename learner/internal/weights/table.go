@@ -80,19 +80,20 @@ func (t *table) place(bucket uint32, claim bool) uint32 {
 }
 
 // sizeFor returns how many hashed slots hold n buckets with short searches. Long
-// strides spare a busy model much fresh memory on its way up.
-func (t *table) sizeFor(n int) uint32 {
-	size := t.mask + 1
-	for size < t.buckets && n > int(size/2) {
-		size = min(4*size, t.buckets)
+// strides spare a busy model much fresh memory on its way up. One that has had
+// several visits for each bucket takes the last stride early, to be rid of searches.
+func (w *Matrix) sizeFor(n int) uint32 {
+	size := w.mask + 1
+	for size < w.buckets && (n > int(size/2) || size >= w.buckets/4 && w.Occurrences > 2*uint64(w.buckets)) {
+		size = min(4*size, w.buckets)
 	}
 	return size
 }
 
 // reserve makes room for n more buckets, so that places stay valid meanwhile.
-func (t *table) reserve(n int) {
-	if size := t.sizeFor(t.used + n); size != t.mask+1 {
-		t.resize(size)
+func (w *Matrix) reserve(n int) {
+	if size := w.sizeFor(w.used + n); size != w.mask+1 {
+		w.resize(size)
 	}
 }
 

@@ -80,7 +80,7 @@ func TestBlendingTouchesOnlyItsTwoLabels(t *testing.T) {
 
 func TestChosenBucketsDoNotCrowdTheTable(t *testing.T) {
 	const n = 4096
-	table := newTable(20)
+	table := New(20, 0, true)
 	table.scatter = 0x9E3779B1
 	table.reserve(n)
 	for i := range uint32(n) {
@@ -91,5 +91,19 @@ func TestChosenBucketsDoNotCrowdTheTable(t *testing.T) {
 		if run = (run + 1) * branchless.One(s.key != 0); run > n/16 {
 			t.Fatalf("%d slots in a row are taken", run)
 		}
+	}
+}
+
+func TestOnlyABusyTableGivesEachBucketItsSlotEarly(t *testing.T) {
+	const bits, used = 14, 1000
+	w := New(bits, 1<<20, true)
+	w.reserve(used)
+	w.slots[w.place(77, true)].df = 5
+	if w.blank() != 1<<(bits-2) {
+		t.Fatalf("a quiet table has %d slots", w.blank())
+	}
+	w.countDocument(3<<bits, 0)
+	if w.reserve(1); w.blank() != 1<<bits || w.slots[77].df != 5 {
+		t.Errorf("a busy table has %d slots, and bucket 77 has %d documents", w.blank(), w.slots[77].df)
 	}
 }
