@@ -41,14 +41,14 @@ func (m *Model) coast(p *Prepared, from, to int, prediction *document.Prediction
 		if examples := before + uint64(end-from); censusTakes(examples) {
 			m.census.count(rows, end, &m.inputs)
 		}
-		if e.Label = k; end == from || len(p.marks) > 0 {
-			known = m.recognize(p, end)
-		}
-		e.Repeat, e.NearCopy = m.target.Repeat, m.target.NearCopy
+		e.Label = k
+		e.Repeat, known = m.recognize(p, end)
+		e.NearCopy = known > 0
 	}
 	if end == from {
 		return end
 	}
+	m.target.Repeat = m.plain[end-from-1].Repeat // for Grade
 	if prediction != nil {
 		m.predict(prediction, m.learner.Foresee(&m.plain[0].Input), m.learner.LeastRelevance(), known)
 	}

@@ -225,7 +225,8 @@ func (m *Model) learn(p *Prepared, row int, opts *ApplyOptions, prediction *docu
 	}
 	m.inputs.fill(&m.input, p.rows, row, &p.places)
 	p.give(&m.input, row-p.from)
-	known := m.recognize(p, row)
+	repeat, known := m.recognize(p, row)
+	m.target.Repeat, m.target.NearCopy = repeat, known > 0
 	verdict := m.learner.Learn(&m.input, &m.target)
 	if prediction != nil {
 		m.predict(prediction, verdict, leastRelevance, known)

@@ -48,7 +48,8 @@ func (k *marker) recognizable(rows *document.Batch, row int) bool {
 // fingerprint hashes a row's id, user and content, whatever the order of its fields.
 // It is 0 for a row that is not recognizable.
 func (k *marker) fingerprint(rows *document.Batch, row int, features []document.Feature) (hash uint64) {
-	if !k.recognizable(rows, row) {
+	ownText := hasOwnText(rows, row)
+	if !ownText && !k.recognizable(rows, row) {
 		return 0
 	}
 	for _, part := range [...]string{rows.ID(row), rows.User(row)} {
@@ -56,7 +57,7 @@ func (k *marker) fingerprint(rows *document.Batch, row int, features []document.
 			hash += xxhash.Sum64String(part)
 		}
 	}
-	if hash = hash*31 + 1; hasOwnText(rows, row) {
+	if hash = hash*31 + 1; ownText {
 		hash += textkey.Of(rows.Text(row))
 	}
 	if numbers, values := rows.Fields(row); len(numbers) > 0 {
@@ -92,27 +93,21 @@ func (p *Prepared) mark() {
 	var k marker
 	p.marks = slices.Grow(p.marks[:0], p.to-p.from)[:p.to-p.from]
 	for i := range p.marks {
-		row := p.from + i
-		if !k.recognizable(p.rows, row) {
-			p.marks[i] = seen.Mark{}
-			continue
+		row, mark, features := p.from+i, &p.marks[i], p.Of(i)
+		if mark.Fingerprint = k.fingerprint(p.rows, row, features); mark.Fingerprint == 0 || !p.rows.OnlyText() && !k.hasText(p.rows, row) {
+			features = nil
 		}
-		features := p.Of(i)
-		if p.marks[i] = (seen.Mark{Fingerprint: k.fingerprint(p.rows, row, features)}); k.hasText(p.rows, row) {
-			p.marks[i].Sketch = seen.SketchOf(features)
-		}
+		mark.Sketch.Set(features)
 	}
 }
 
-// recognize remembers a row that is about to be learned, and tells m.target whether it
-// is new. It returns the share of its sketch that earlier texts had.
-func (m *Model) recognize(p *Prepared, row int) (known float64) {
+// recognize remembers a row that is about to be learned. It returns whether the row is a repeat,
+// and the share of its sketch that earlier texts had.
+func (m *Model) recognize(p *Prepared, row int) (repeat bool, known float64) {
 	i := row - p.from
-	t := &m.target
-	if t.Repeat, t.NearCopy = false, false; i >= len(p.marks) || p.marks[i].Fingerprint == 0 {
+	if i >= len(p.marks) || p.marks[i].Fingerprint == 0 {
 		// A blank text goes with its neighbours, or a second pass would be judged by those alone.
-		t.Repeat = m.repeating && len(p.Of(i)) == 0
-		return 0
+		return m.repeating && len(p.Of(i)) == 0, 0
 	}
 	const rowsAhead = 4
 	mark := &p.marks[i]
@@ -122,13 +117,8 @@ func (m *Model) recognize(p *Prepared, row int) (known float64) {
 	}
 	before := m.fingerprints.Add(mark.Fingerprint, m.settings.MaxBytes/fingerprintShare)
 	// A text without an id that keeps coming, such as a line of a log, is a new event each time.
-	t.Repeat = before > 0 && (before < seen.MostCount || p.rows.ID(row) != "")
-	m.repeating = t.Repeat
-	if mark.Sketch != (seen.Sketch{}) {
-		known = m.sketches.Add(&mark.Sketch)
-	}
-	t.NearCopy = known > 0
-	return known
+	m.repeating = before > 0 && (before < seen.MostCount || p.rows.ID(row) != "")
+	return m.repeating, m.sketches.Add(&mark.Sketch)
 }
 
 func (m *Model) transferFingerprints(c *codec.Codec) {

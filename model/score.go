@@ -125,7 +125,9 @@ func (m *Model) scoreTurn(predictions []document.Prediction, rows *document.Batc
 			if !k.hasText(rows, row) {
 				return 0
 			}
-			return m.sketches.Share(new(seen.SketchOf(s.input.Features)))
+			var sketch seen.Sketch
+			sketch.Set(s.input.Features)
+			return m.sketches.Share(&sketch)
 		})
 		if opts.Recognize {
 			fingerprint := k.fingerprint(rows, row, s.input.Features)

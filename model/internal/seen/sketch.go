@@ -24,20 +24,16 @@ const (
 	sketched = 96
 )
 
-// SketchOf needs the features in the order in which they were hashed.
-func SketchOf(features []document.Feature) (s Sketch) {
-	if n := len(features); n > sketched {
-		features = features[(n-sketched)/2:][:sketched]
-	}
+// Set needs the features in the order in which they were hashed. Without any, it clears the sketch.
+func (s *Sketch) Set(features []document.Feature) {
+	n := min(len(features), sketched)
+	features = features[(len(features)-n)/2:][:n]
 	var greatest bins
 	fillBins(&greatest, features)
 	for band := range s {
 		b := (*[bandBins]uint32)(greatest[band*bandBins:])
-		if joined := (uint64(b[0])<<32|uint64(b[1]))*0x9e3779b97f4a7c15 + (uint64(b[2])<<32 | uint64(b[3])); joined != 0 {
-			s[band] = portable.Mix(joined)
-		}
+		s[band] = portable.Mix((uint64(b[0])<<32|uint64(b[1]))*0x9e3779b97f4a7c15 + (uint64(b[2])<<32 | uint64(b[3])))
 	}
-	return s
 }
 
 type bins [bands * bandBins]uint32
@@ -62,32 +58,35 @@ const (
 	tagsPerText         = 4 * bands
 )
 
-func (t *Sketches) place(band uint64) (_ *uint32, tag uint32) {
-	return &t.tags[band&uint64(len(t.tags)-1)], uint32(band >> 32)
-}
+func (t *Sketches) place(band uint64) *uint32 { return &t.tags[band&uint64(len(t.tags)-1)] }
+
+func tagOf(band uint64) uint32 { return uint32(band >> 32) }
 
 // Expect starts fetching the memory that a sketch will need.
 func (t *Sketches) Expect(s *Sketch) {
 	for i := 0; i < len(s) && len(t.tags) > 0; i++ {
-		place, _ := t.place(s[i])
-		memory.Fetch(place)
+		memory.Fetch(t.place(s[i]))
 	}
 }
 
 // Share returns the share of a sketch's bands that earlier texts had.
 func (t *Sketches) Share(s *Sketch) float64 {
+	if len(t.tags) == 0 {
+		return 0
+	}
 	var found, all int
 	for _, band := range s {
-		if band != 0 && len(t.tags) > 0 {
-			place, tag := t.place(band)
-			found, all = found+branchless.One(*place == tag), all+1
-		}
+		filled := branchless.One(band != 0)
+		found, all = found+filled&branchless.One(*t.place(band) == tagOf(band)), all+filled
 	}
 	return float64(found) / float64(max(all, 1))
 }
 
 // Add remembers a sketch, and returns its Share from before.
 func (t *Sketches) Add(s *Sketch) float64 {
+	if s[0]|s[1]|s[2]|s[3] == 0 {
+		return 0
+	}
 	share := t.Share(s)
 	if len(t.tags) == 0 {
 		t.tags = make([]uint32, firstTags)
@@ -97,8 +96,7 @@ func (t *Sketches) Add(s *Sketch) float64 {
 	}
 	for _, band := range s {
 		if band != 0 {
-			place, tag := t.place(band)
-			*place = tag
+			*t.place(band) = tagOf(band)
 		}
 	}
 	t.added += uint64(branchless.One(share < 1))
