@@ -2,6 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "kernels_amd64.h"
 
 // Each kernel has a twin in Go, which says what it does. A text has at least one block.
 
@@ -385,7 +386,7 @@ eight:
 	MOVQ         R9, DX
 	CMPQ         R9, R13
 	CMOVQLT      R13, DX
-	PREFETCHT0   1024(DI)
+	FETCH_TO_WRITE(1024)
 	PLACE(0)
 	PLACE(32)
 	ADDQ         $8, CX

@@ -2,6 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "kernels_amd64.h"
 
 // These do the work of kernels in kernels_amd64.s, eight hashes or 64 bytes at a time.
 
@@ -207,19 +208,18 @@ test:
 
 // PLACE stores at DI the terms of the hashes that K1 picks. The ternary operation is a&b^c.
 #define PLACE(at) \
-	VMOVDQU64.Z   at(SI), K1, Z0    \
-	KSHIFTRD      $8, K1, K1        \
-	VPTESTMQ      Z0, Z0, K2        \
-	VPXORQ        Z4, Z0, Z0        \
-	VPMULLQ       Z5, Z0, Z0        \
-	VPSRLVQ       Z6, Z0, Z1        \
-	VPTERNLOGQ    $0x6A, Z8, Z7, Z0 \
-	VPSLLQ        $32, Z0, Z0       \
-	VPORQ         Z1, Z0, Z0        \
-	VPCOMPRESSQ.Z Z0, K2, Z0        \
-	VMOVDQU64     Z0, (DI)          \
-	KMOVB         K2, AX            \
-	POPCNTL       AX, AX            \
+	VMOVDQU64.Z   at(SI)(CX*8), K1, Z0 \
+	VPTESTMQ      Z0, Z0, K2           \
+	VPXORQ        Z4, Z0, Z0           \
+	VPMULLQ       Z5, Z0, Z0           \
+	VPSRLVQ       Z6, Z0, Z1           \
+	VPTERNLOGQ    $0x6A, Z8, Z7, Z0    \
+	VPSLLQ        $32, Z0, Z0          \
+	VPORQ         Z1, Z0, Z0           \
+	VPCOMPRESSQ.Z Z0, K2, Z0           \
+	VMOVDQU64     Z0, (DI)             \
+	KMOVB         K2, AX               \
+	POPCNTL       AX, AX               \
 	LEAQ          (DI)(AX*8), DI
 
 // func placeAllAVX512(terms []document.Feature, runs []run, p placement) int
@@ -227,34 +227,40 @@ TEXT ·placeAllAVX512(SB), NOSPLIT, $0-64
 	MOVQ         terms_base+0(FP), DI
 	MOVQ         runs_base+24(FP), BX
 	MOVQ         runs_len+32(FP), R8
+	IMULQ        $run__size, R8
+	ADDQ         BX, R8
 	SPLATQ(const_prime1, Z5)
 	MOVL         p_shift+52(FP), AX
 	VPBROADCASTQ AX, Z6
 	VBROADCASTSS p_signMask+48(FP), Z7
-	MOVL         $-1, R9
+	MOVL         $-1, R11
+	MOVL         $16, R13
+	XORL         R10, R10
+	XORL         CX, CX                // how many of the run's hashes are done
 
-run:
+sixteen:
 	MOVQ         run_hashes(BX), SI
-	MOVQ         (run_hashes+8)(BX), CX
 	VPBROADCASTQ run_salt(BX), Z4
 	VBROADCASTSS run_weight(BX), Z8
-
-next:
-	MOVL    $24, AX
-	CMPQ    CX, AX
-	CMOVQLT CX, AX
-	BZHIL   AX, R9, DX
-	KMOVD   DX, K1     // the hashes that are left
+	MOVQ         (run_hashes+8)(BX), R9
+	SUBQ         CX, R9                 // those that are left
+	MOVQ         R9, DX
+	CMPQ         R9, R13
+	CMOVQGT      R13, DX
+	BZHIL        DX, R11, DX
+	KMOVW        DX, K1
+	FETCH_TO_WRITE(1024)
+	FETCH_TO_WRITE(1088)
 	PLACE(0)
+	KSHIFTRW     $8, K1, K1
 	PLACE(64)
-	PLACE(128)
-	ADDQ    $192, SI
-	SUBQ    $24, CX
-	JGT     next
-
-	ADDQ $run__size, BX
-	DECQ R8
-	JNZ  run
+	ADDQ         $16, CX
+	LEAQ         run__size(BX), AX
+	CMPQ         R9, R13
+	CMOVQLE      AX, BX
+	CMOVQLE      R10, CX
+	CMPQ         BX, R8
+	JB           sixteen
 
 	SUBQ terms_base+0(FP), DI
 	SHRQ $3, DI

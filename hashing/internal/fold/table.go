@@ -29,12 +29,16 @@ const (
 	pageSize    = 256
 )
 
+func (e entry) size() int { return int(e >> (8 * inlineBytes) & 7) }
+
 // A Table applies Rules quickly: it works each character out once, on first sight.
 // It is safe for concurrent use.
 type Table struct {
 	rules    Rules
 	clusters *memo.Func
-	pages    [(unicode.MaxRune + 1) / pageSize]atomic.Pointer[[pageSize]atomic.Uint64]
+	// basic has the characters of up to three bytes, and pages the others.
+	basic [1 << 16]atomic.Uint64
+	pages [(unicode.MaxRune + 1) / pageSize]atomic.Pointer[[pageSize]atomic.Uint64]
 }
 
 var tables sync.Map // Rules to *Table
@@ -48,17 +52,22 @@ func For(rules Rules) *Table {
 	return t.(*Table)
 }
 
-func (t *Table) cached(r rune) entry {
-	page := t.pages[uint32(r)/pageSize].Load()
-	if page == nil {
-		return 0
+// place returns where a character's entry is kept.
+func (t *Table) place(r rune) *atomic.Uint64 {
+	if int(r) < len(t.basic) {
+		return &t.basic[r]
 	}
-	return entry(page[uint32(r)%pageSize].Load())
+	page := &t.pages[r/pageSize]
+	if page.Load() == nil {
+		page.CompareAndSwap(nil, new([pageSize]atomic.Uint64))
+	}
+	return &page.Load()[r%pageSize]
 }
 
 func (t *Table) lookup(r rune) entry {
-	if e := t.cached(r); e != 0 {
-		return e
+	place := t.place(r)
+	if e := place.Load(); e != 0 {
+		return entry(e)
 	}
 	e := entryLong
 	if t.rules.joins(r) {
@@ -68,11 +77,7 @@ func (t *Table) lookup(r rune) entry {
 		packed[inlineBytes] = byte(copy(packed[:], out))
 		e = entryInline | entry(binary.LittleEndian.Uint64(packed[:]))
 	}
-	page := &t.pages[r/pageSize]
-	if page.Load() == nil {
-		page.CompareAndSwap(nil, new([pageSize]atomic.Uint64))
-	}
-	page.Load()[r%pageSize].Store(uint64(e))
+	place.Store(uint64(e))
 	return e
 }
 
@@ -112,41 +117,34 @@ func (t *Table) Append(dst []byte, text string) []byte {
 func (t *Table) appendInline(out []byte, text string) (read, written int) {
 	var i, n int
 	for i < len(text) && n+8 <= len(out) {
-		lead := text[i]
-		if lead < utf8.RuneSelf {
-			run := 1
-			if out[n] = lead; i+8 <= len(text) {
-				word := load64(text[i:])
-				binary.LittleEndian.PutUint64(out[n:], word)
-				run = bits.TrailingZeros64(word&0x8080808080808080) / 8
-			}
+		if text[i] < utf8.RuneSelf {
+			run := copyASCII(out[n:], text[i:])
 			i, n = i+run, n+run
 			read, written = i-1, n-1
 			continue
 		}
-		if lead >= 0xE0 {
+		if text[i] >= 0xE0 {
 			if count, bytes, last := t.appendWide(out[n:], text[i:]); count > 0 {
 				i, n = i+3*count, n+bytes
 				read, written = i-3, n-last
 				continue
 			}
 		}
-		var r rune
-		var size int
-		if lead-0xC2 < 0xE0-0xC2 && i+1 < len(text) && text[i+1]&0xC0 == 0x80 {
-			r, size = rune(lead&0x1F)<<6|rune(text[i+1]&0x3F), 2
-		} else {
-			r, size = utf8.DecodeRuneInString(text[i:])
+		var e entry
+		size := 2
+		if lead := text[i]; lead-0xC2 < 0xE0-0xC2 && i+1 < len(text) && text[i+1]&0xC0 == 0x80 {
+			e = entry(t.basic[uint(lead&0x1F)<<6|uint(text[i+1]&0x3F)].Load())
 		}
-		e := t.cached(r)
 		if e&entryInline == 0 {
+			var r rune
+			r, size = utf8.DecodeRuneInString(text[i:])
 			if e = t.lookup(r); e&entryInline == 0 {
 				return read, written
 			}
 		}
 		read, written = i, n
 		binary.LittleEndian.PutUint64(out[n:], uint64(e))
-		i, n = i+size, n+int(e>>(8*inlineBytes)&7)
+		i, n = i+size, n+e.size()
 	}
 	if i < len(text) {
 		return read, written
@@ -154,27 +152,43 @@ func (t *Table) appendInline(out []byte, text string) (read, written int) {
 	return i, n
 }
 
+// copyASCII copies some of the ASCII that starts text, and returns how much. out has room for eight bytes.
+func copyASCII(out []byte, text string) (n int) {
+	if len(text) < 8 {
+		out[0] = text[0]
+		return 1
+	}
+	for last := min(len(out), len(text)) - 8; n <= last; n += 8 {
+		word := load64(text[n : n+8])
+		binary.LittleEndian.PutUint64(out[n:n+8:n+8], word)
+		if high := word & 0x8080808080808080; high != 0 {
+			return n + bits.TrailingZeros64(high)/8
+		}
+	}
+	return n
+}
+
 // appendWide rewrites a run of known three-byte characters, which is what most Asian
 // text is. It returns their number, the bytes written, and those of the last one.
 func (t *Table) appendWide(out []byte, text string) (count, written, last int) {
-	in, at, n := unsafe.Slice(unsafe.StringData(text), len(text)), uint(0), uint(0)
-	for ; at+3 <= uint(len(in)) && n+8 <= uint(len(out)); at += 3 {
-		c := in[at : at+3 : at+3]
+	// So many fit whatever they turn into. To check each would take as long as all the rest.
+	most := min(len(text)/3, (len(out)-2)/inlineBytes)
+	from, to, basic := unsafe.Pointer(unsafe.StringData(text)), unsafe.Pointer(&out[0]), &t.basic
+	_ = basic[0].Load()
+	for ; count < most; count++ {
+		c := (*[3]byte)(unsafe.Add(from, 3*count))
 		lead, second, third := uint32(c[0])^0xE0, uint32(c[1])^0x80, uint32(c[2])^0x80
-		r := lead<<12 | second<<6 | third
-		if lead<<2|second|third >= 0x40 || r < 0x800 {
+		r := (lead<<6|second)<<6 | third
+		// Surrogates are never decoded, and so never known.
+		e := entry(basic[uint16(r)].Load())
+		if lead<<2|second|third >= 0x40 || r < 0x800 || e&entryInline == 0 {
 			break
 		}
-		// Surrogates are never decoded, and so never cached.
-		e := t.cached(rune(uint16(r)))
-		if e&entryInline == 0 {
-			break
-		}
-		binary.LittleEndian.PutUint64(out[n:n+8:n+8], uint64(e))
-		last = int(e >> (8 * inlineBytes) & 7)
-		n += uint(last)
+		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(to, written))[:], uint64(e))
+		last = e.size()
+		written += last
 	}
-	return int(at / 3), int(n), last
+	return count, written, last
 }
 
 // plainPrefix returns the length of some ASCII at the start of text that nothing joins.
