@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/base/memory"
 	"github.com/sluice/sluice/internal/base/suggest"
 	"github.com/sluice/sluice/internal/tools/render"
 )
@@ -66,6 +67,10 @@ func newRootCommand(a *app) *cobra.Command {
 	)
 	a.register(root)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Not for a service, which must be able to give memory back.
+		if cmd.GroupID == groupClassify || cmd.GroupID == groupText {
+			memory.UseHugePages()
+		}
 		a.allowSettings(cmd.Flags())
 		return readEnvironment(cmd)
 	}
