@@ -307,7 +307,7 @@ func (c *Codec) String(s *string, limit int) {
 }
 
 // Slice saves or loads at most limit items with each. A load grows the slice
-// item by item, so a false count claims no memory.
+// in step with the items, so a false count claims no memory.
 func Slice[T any](c *Codec, items *[]T, limit int, each func(*T)) {
 	count := c.Count(len(*items), limit)
 	if c.Reading() {
@@ -315,8 +315,10 @@ func Slice[T any](c *Codec, items *[]T, limit int, each func(*T)) {
 	}
 	for i := 0; i < count && c.err == nil; i++ {
 		if c.Reading() {
-			var zero T
-			*items = append(*items, zero)
+			if i == cap(*items) {
+				*items = slices.Grow(*items, min(count-i, 3*i+1))
+			}
+			*items = (*items)[:i+1]
 		}
 		each(&(*items)[i])
 	}

@@ -13,24 +13,27 @@ import (
 	"github.com/sluice/sluice/internal/storage/store"
 )
 
+// So many batches under way are enough for each purpose. More would only crowd the caches.
+const keepingBusy, sharingASync = 3, 8
+
 // direct is the Transport to a store in this process. It encodes and copies nothing.
 type direct struct{ store *store.Store }
 
 func (d direct) LearnRows(ctx context.Context, model string, batches iter.Seq[*document.Batch], opts client.LearnOptions) iter.Seq2[document.Receipt, error] {
-	return learnOn(ctx, d.store.NewLearnStream(), model, batches, opts)
+	return learnOn(ctx, d.store.NewLearnStream(), sharingASync, model, batches, opts)
 }
 
 // resumable is direct for rows that can be read again.
 type resumable struct{ direct }
 
 func (r resumable) LearnRows(ctx context.Context, model string, batches iter.Seq[*document.Batch], opts client.LearnOptions) iter.Seq2[document.Receipt, error] {
-	return learnOn(ctx, r.store.NewResumableStream(), model, batches, opts)
+	return learnOn(ctx, r.store.NewResumableStream(), keepingBusy, model, batches, opts)
 }
 
-func learnOn(ctx context.Context, stream *store.LearnStream, model string, batches iter.Seq[*document.Batch], opts client.LearnOptions) iter.Seq2[document.Receipt, error] {
+func learnOn(ctx context.Context, stream *store.LearnStream, ahead int, model string, batches iter.Seq[*document.Batch], opts client.LearnOptions) iter.Seq2[document.Receipt, error] {
 	next := store.LearnRequest{Model: model, Producer: opts.Producer, Predict: opts.Predict}
 	sent := 0
-	return answers(ctx, 1, batches, func(rows *document.Batch) parallel.Job[document.Receipt] {
+	return answers(ctx, 1, ahead, batches, func(rows *document.Batch) parallel.Job[document.Receipt] {
 		if next.Rows = rows; opts.Offsets != nil {
 			next.Offsets = opts.Offsets[sent:min(sent+rows.Len(), len(opts.Offsets))]
 		} else if opts.Producer != "" {
@@ -66,7 +69,8 @@ func (d direct) ScoreRows(ctx context.Context, ref string, batches iter.Seq[*doc
 		}
 	}
 	return func(yield func(client.Scores, error) bool) {
-		for s, err := range answers(ctx, runtime.GOMAXPROCS(0), batches, score) {
+		workers := runtime.GOMAXPROCS(0)
+		for s, err := range answers(ctx, workers, max(keepingBusy, 2*workers), batches, score) {
 			if err != nil {
 				yield(client.Scores{}, err)
 				return
@@ -81,10 +85,9 @@ func (d direct) ScoreRows(ctx context.Context, ref string, batches iter.Seq[*doc
 
 // answers calls begin for each batch in turn, runs the jobs that it returns on so many
 // workers, and yields their results in order. An error is the last thing yielded.
-func answers[T any](ctx context.Context, workers int, batches iter.Seq[*document.Batch], begin func(*document.Batch) parallel.Job[T]) iter.Seq2[T, error] {
-	const ahead = 8 // enough for batches to share a disk sync
+func answers[T any](ctx context.Context, workers, ahead int, batches iter.Seq[*document.Batch], begin func(*document.Batch) parallel.Job[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		results := parallel.Start(workers, max(ahead, 2*workers), func(submit func(parallel.Job[T]) error) error {
+		results := parallel.Start(workers, ahead, func(submit func(parallel.Job[T]) error) error {
 			for rows := range batches {
 				if err := submit(begin(rows)); err != nil {
 					return err

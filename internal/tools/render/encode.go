@@ -70,14 +70,12 @@ func AppendProbability(dst []byte, p float64) []byte {
 		return strconv.AppendFloat(dst, p, 'g', 3, 64)
 	}
 	n := uint32(p*scale + 0.5)
-	text := [11]byte{'0', '.', '0' + byte(n/1e8)}
 	// The other eight digits are split in halves three times, all parts at once.
 	digits := uint64(n%1e8/1e4) | uint64(n%1e4)<<32
 	hundreds := digits * 10486 >> 20 & 0x0000007F0000007F
 	digits = hundreds | (digits-100*hundreds)<<16
 	tens := digits * 103 >> 10 & 0x000F000F000F000F
 	digits = tens | (digits-10*tens)<<8
-	binary.LittleEndian.PutUint64(text[3:], digits|0x3030303030303030)
-	end := len(text) - bits.LeadingZeros64(digits)/8
-	return append(dst, text[:end]...)
+	dst = binary.LittleEndian.AppendUint64(append(dst, '0', '.', '0'+byte(n/1e8)), digits|0x3030303030303030)
+	return dst[:len(dst)-bits.LeadingZeros64(digits)/8]
 }

@@ -4,6 +4,7 @@ package json
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/base/figure"
@@ -208,9 +209,17 @@ func (f file) scanner(text string) *scanner {
 	return s
 }
 
+// buffers are those of scanners, which would otherwise grow anew for each block.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func (f file) parse(b *reading.Batch, k format.Block) {
 	s, builder := f.scanner(k.Text), f.plan.NewBuilder(&b.Batch)
-	s.row = builder.Row
+	buffer := buffers.Get().(*[]byte)
+	s.row, s.buffer = builder.Row, (*buffer)[:0]
+	defer func() {
+		*buffer = s.buffer
+		buffers.Put(buffer)
+	}()
 	add := func(line int, raw string, err error) bool {
 		row := b.Add(line)
 		if k.Suspect && !k.Charset.Fits(raw) {
