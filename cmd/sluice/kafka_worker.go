@@ -69,7 +69,9 @@ func (w *workerFlags) check() error {
 	return nil
 }
 
-func (w *workerFlags) namesColumns() bool { return !reflect.ValueOf(w.input.columns).IsZero() }
+func (w *workerFlags) namesColumns() bool {
+	return w.input.labelColumns != nil || !reflect.ValueOf(w.input.columns).IsZero()
+}
 
 // options completes the flags with what the model says, which may be nil.
 func (w *workerFlags) options(b *backend.Backend, ref string, m *sluicev1.Model, defaultGroup string) worker.Options {
