@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -45,7 +46,7 @@ that this model gives to the example's label. Files take the pipeline flags of '
 		Args:              arguments(1, -1),
 		ValidArgsFunction: a.completeModel,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := os.Stat(args[0]); err == nil || len(args) > 1 || args[0] == "-" {
+			if len(args) > 1 || args[0] == "-" || c.namesFile(cmd.Context(), args[0]) {
 				return c.auditFiles(cmd, args)
 			}
 			return a.withModel(backend.Access(c.review), c.auditHistory)(cmd, args)
@@ -58,6 +59,22 @@ that this model gives to the example's label. Files take the pipeline flags of '
 	c.pipeline.registerLearner(cmd)
 	c.pipeline.hide()
 	return cmd
+}
+
+// namesFile prefers a model with a history, which is often called after the folder that it learned.
+func (c *auditCommand) namesFile(ctx context.Context, name string) bool {
+	if _, err := os.Stat(name); err != nil {
+		return false
+	} else if strings.ContainsAny(name, "./") {
+		return true
+	}
+	b, err := c.openBackend(ctx, backend.Read)
+	if err != nil {
+		return true
+	}
+	defer b.Close()
+	m, _ := b.Describe(ctx, name)
+	return m.GetHistory() == nil
 }
 
 func (c *auditCommand) auditHistory(cmd *cobra.Command, b *backend.Backend, args []string) error {
