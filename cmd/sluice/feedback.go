@@ -41,7 +41,8 @@ func newFeedbackCommand(a *app) *cobra.Command {
 		Short: "Give remembered documents their labels, by id",
 		Long: `Give their labels to documents that were scored with --remember. The model learns them,
 and 'sluice info' grades the answers that they got. A row needs only an id and a label,
-and one whose label is blank is passed over.
+and one whose label is blank is passed over. An id that is not in the inbox is looked
+for in the history, if the model keeps one.
 
 It is safe to repeat. A label that has changed is learned as a correction. A row whose id
 is unknown or has expired is reported, and the command then fails once it has done the rest.`,
@@ -138,6 +139,9 @@ func (c *feedbackCommand) send(ctx context.Context, b *backend.Backend, name str
 		case len(item.Labels) == 0 && !c.retract && len(c.ids) == 0:
 			c.blank++
 		default:
+			if len(c.ids) == 0 {
+				item.Id = render.Unguarded(item.Id)
+			}
 			request.Items, rows = append(request.Items, item), append(rows, row)
 		}
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"io"
+	"strings"
 
 	"github.com/sluice/sluice/document"
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
@@ -66,4 +67,12 @@ func WriteReviewJSON(w io.Writer, items []*sluicev1.ReviewItem) error {
 		}
 	}
 	return nil
+}
+
+// Unguarded returns the value of a cell to which a CSV file of ours may have added an apostrophe.
+func Unguarded(cell string) string {
+	if value, guarded := strings.CutPrefix(cell, "'"); guarded && isFormula(value) {
+		return value
+	}
+	return cell
 }
