@@ -158,18 +158,22 @@ func (s historyService) Compare(ctx context.Context, r *sluicev1.CompareRequest)
 	}
 	var rows *document.Batch
 	var predictions [2][]document.Prediction
-	var multiLabel [2]bool
+	var sides [2]judge.Side
 	for i, ref := range []string{r.Model, r.Other} {
 		d, err := s.store.Get(ctx, ref, false)
 		if err != nil {
 			return nil, err
 		}
-		rows, multiLabel[i] = wire.RowsFromProto(r.Examples), d.Info.Settings.Learner.MultiLabel // each fills in its own vectors
+		sides[i] = judge.Side{MultiLabel: d.Info.Settings.Learner.MultiLabel, Aliases: map[string][]string{}}
+		for _, label := range d.Info.Labels {
+			sides[i].Aliases[label.Name] = label.Aliases
+		}
+		rows = wire.RowsFromProto(r.Examples) // each fills in its own vectors
 		if predictions[i], _, err = s.store.Score(ctx, store.ScoreRequest{Model: ref, Rows: rows, ScoreOptions: document.ScoreOptions{Recognize: true}}, nil); err != nil {
 			return nil, err
 		}
 	}
-	c, err := judge.NewComparison(multiLabel[0], multiLabel[1])
+	c, err := judge.NewComparison(sides)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func (c *compareCommand) compare(cmd *cobra.Command, b *backend.Backend, ref, ot
 	if err != nil {
 		return nil, err
 	}
-	comparison, err := judge.NewComparison(first.Settings.MultiLabel, second.Settings.MultiLabel)
+	comparison, err := judge.NewComparison([2]judge.Side{sideOf(first), sideOf(second)})
 	if err != nil {
 		return nil, err
 	}
@@ -105,4 +105,12 @@ func (c *compareCommand) compare(cmd *cobra.Command, b *backend.Backend, ref, ot
 		})
 		return errors.Join(err, refused)
 	})
+}
+
+func sideOf(m *sluicev1.Model) judge.Side {
+	side := judge.Side{MultiLabel: m.Settings.MultiLabel, Aliases: map[string][]string{}}
+	for _, label := range m.Labels {
+		side.Aliases[label.Name] = label.Aliases
+	}
+	return side
 }

@@ -105,6 +105,9 @@ func (h *History) Test(live *model.Model, rows *document.Batch, from int) {
 		a, b := &first[i], &second[i]
 		if rows.ReadExample(&example, from+i); a.Err == nil && b.Err == nil && !a.Learned && !b.Learned &&
 			!example.Correction && !model.Blank(rows, from+i) && (multiLabel || len(example.Labels) == 1) {
+			for n, label := range example.Labels {
+				example.Labels[n], _ = live.Canonical(label)
+			}
 			c.sums.Add(model.Credit(a, example.Labels, multiLabel), model.Credit(b, example.Labels, multiLabel))
 		}
 	}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,9 @@ type checker struct {
 	// content says that some row is not blank, and blanks that some row is or, as mail, may turn out to be.
 	labelLists, content, blanks atomic.Bool
 	dimensions                  atomic.Int64
+
+	// open has the keys of the only labels that may come, or is nil.
+	open map[string]bool
 
 	mu     sync.Mutex
 	labels map[string]bool
@@ -76,6 +80,10 @@ func (c *checker) admit(rows *document.Batch, from, to int) (refused []document.
 			}
 		}
 		labels := rows.Labels(row)
+		if err := c.checkOpen(rows, labels, counted); err != nil {
+			refused = append(refused, document.Rejection{Index: row, Err: err})
+			continue
+		}
 		if len(labels) != 1 && !c.labelLists.Load() {
 			c.labelLists.Store(true)
 		}
@@ -92,6 +100,29 @@ func (c *checker) admit(rows *document.Batch, from, to int) (refused []document.
 		c.anyRefused.Store(true)
 	}
 	return refused
+}
+
+// closeLabels has the checker refuse what a closed set would. That is not for a stream, during which the set may change.
+func (c *checker) closeLabels() {
+	if m := c.target.Existing; m.GetClosedLabels() {
+		names := slices.Clone(m.AllowedLabels)
+		for _, label := range m.Labels {
+			names = append(append(names, label.Name), label.Aliases...)
+		}
+		c.open = map[string]bool{}
+		for _, name := range names {
+			c.open[model.LabelKey(name)] = true
+		}
+	}
+}
+
+func (c *checker) checkOpen(rows *document.Batch, labels []uint32, passed []bool) *document.Error {
+	for i := 0; c.open != nil && i < len(labels); i++ {
+		if name := rows.LabelNames()[labels[i]]; !passed[labels[i]] && !c.open[model.LabelKey(name)] {
+			return document.Errorf(document.Invalid, "the model has no label %.80q; its labels are closed, so correct this one, or add it with `sluice update --allow-label`", name)
+		}
+	}
+	return nil
 }
 
 func (c *checker) checkDimensions(length int) *document.Error {

@@ -61,6 +61,7 @@ func Spool(ctx context.Context, r *input.Reader, target Target, opts Options) (*
 	if err != nil {
 		return nil, err
 	}
+	c.closeLabels()
 	spooled, err := input.Spool(ctx, r, input.SpoolOptions{
 		Shuffle: !opts.InOrder && !opts.Correction, KeepTime: !opts.Shuffle, Reread: true,
 		Fingerprint: true, AllFingerprints: opts.Resume, Check: c.admit,
