@@ -121,3 +121,30 @@ func TestAWorkbooksNumbersAreAsShownButForWholeDates(t *testing.T) {
 		runCases(t, []readCase{{fmt.Sprint("from 1904: ", from1904), "a.xlsx", saved.String(), learning, want, nil}})
 	}
 }
+
+func TestNotesBesideATableAreNoQuestion(t *testing.T) {
+	saved := func(notes int) string {
+		book := excelize.NewFile()
+		for row := range notes {
+			_ = book.SetCellValue("Sheet1", fmt.Sprint("A", row+1), "Exported on Monday")
+		}
+		_, _ = book.NewSheet("Data")
+		thousands, _ := book.NewStyle(&excelize.Style{NumFmt: 3})
+		for i, row := range [][]any{{"label", "amount"}, {"a", 1234}, {"b", 5678}} {
+			_ = book.SetSheetRow("Data", fmt.Sprint("A", i+1), &row)
+		}
+		_ = book.SetCellStyle("Data", "B2", "B3", thousands)
+		file, _ := book.WriteToBuffer()
+		return file.String()
+	}
+	want, err := drain(open(t, "a.csv", "label,amount\na,1234\nb,5678\n", learning))
+	if err != nil {
+		t.Fatal(err)
+	}
+	runCases(t, []readCase{
+		{"notes", "a.xlsx", saved(2), learning, want, nil},
+		{"texts, perhaps", "a.xlsx", saved(3), learning, nil, of("--sheet")},
+		{"a label with a NUL after it", "a.csv", "label,amount\na\x00,1234\nb,5678\n", learning, want, nil},
+		{"only a header", "a.csv", "label,amount,size\n", learning, nil, of("no rows")},
+	})
+}

@@ -93,6 +93,9 @@ func (c *chooser) settleRest() {
 		}
 	}
 	if c.Text == nil && c.fields == nil && c.vector == None {
+		if c.sample.Rows == 0 {
+			c.failf("has no rows below its header")
+		}
 		c.failf("no column is left to go on: name one with --text-column or --field; %s", c.sample.list())
 	}
 }

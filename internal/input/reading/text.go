@@ -37,7 +37,7 @@ func WithoutCR(line string) string {
 }
 
 // IsPadding holds for white space, and for characters that cannot be seen.
-func IsPadding(c rune) bool { return unicode.IsSpace(c) || c == '\ufeff' || c == '\u200b' }
+func IsPadding(c rune) bool { return unicode.IsSpace(c) || c == '\ufeff' || c == '\u200b' || c == 0 }
 
 // IsDigits reports whether s is one or more ASCII digits.
 func IsDigits(s string) bool {

@@ -17,6 +17,8 @@ import (
 type display struct {
 	styles   []style
 	from1904 bool
+	// grouped says that some number is shown with a comma between its thousands.
+	grouped bool
 	// scratch is a workbook with one cell, in which the library applies a style.
 	scratch *excelize.File
 }
@@ -109,7 +111,9 @@ func (d *display) number(written string, s *style) (string, error) {
 		date, err := excelize.ExcelDateToTime(x, d.from1904)
 		return date.Format(s.layout), err
 	}
-	return d.apply(s, x)
+	shown, err := d.apply(s, x)
+	d.grouped = d.grouped || strings.Contains(shown, ",")
+	return shown, err
 }
 
 // lastDay is the end of the year 9999.

@@ -22,6 +22,8 @@ type sheet struct {
 	table bytes.Buffer
 	// firstLines has the table's line for each row, since a cell may have several.
 	firstLines []int
+	// wideRows counts those that have several cells.
+	wideRows int
 }
 
 // A cell is one that is not empty. Rows and columns count from 1.
@@ -178,6 +180,9 @@ func (s *sheet) write(cells []cell) error {
 	s.table.Grow(min(size, maxBytes))
 	out, values := csv.NewWriter(&s.table), make([]string, width)
 	for row, line := int32(1), 1; len(cells) > 0; row++ {
+		if len(cells) > 1 && cells[1].row == row {
+			s.wideRows++
+		}
 		for clear(values); len(cells) > 0 && cells[0].row == row; cells = cells[1:] {
 			values[cells[0].column-1] = cells[0].value
 		}

@@ -2,6 +2,7 @@
 package workbook
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,9 @@ func read(f *format.File) error {
 	}
 	opts := *f.Options
 	opts.Format, opts.Separator, opts.Quotes, opts.Encoding = "csv", ",", "yes", ""
+	if book.display.grouped {
+		opts.Decimal = cmp.Or(opts.Decimal, "point")
+	}
 	f.Options, f.Format, f.Stream = &opts, "csv", source.NewStream(&s.table)
 	return f.ReadText(func(h *format.Head) (*format.Layout, error) {
 		l, err := table.Format.Layout(h)
@@ -47,25 +51,35 @@ func read(f *format.File) error {
 	})
 }
 
-// choose returns the named sheet, or else the only one that is visible and not empty, or nil.
+// choose returns the named sheet, or else the only one that is visible and holds a table, or nil if all are empty.
 func (b *book) choose(named string) (*sheet, error) {
-	var filled []*sheet
+	var filled, tables []*sheet
 	var names []string
 	for _, tab := range b.tabs {
 		if tab.hidden && named == "" {
 			continue
 		}
 		names = append(names, reading.Quoted(tab.name))
-		if len(filled) > 1 || named != "" && !strings.EqualFold(tab.name, named) {
+		if len(tables) > 1 || named != "" && !strings.EqualFold(tab.name, named) {
 			continue
 		}
 		s, err := b.sheet(tab)
 		if err != nil {
 			return nil, err
 		}
-		if s.table.Len() > 0 {
+		if len(s.firstLines) > 0 {
 			filled = append(filled, s)
 		}
+		if s.wideRows > 1 {
+			tables = append(tables, s)
+		}
+	}
+	// Notes are a few lines in one column. A longer sheet of that shape may be the texts themselves.
+	isNotes := func(s *sheet) bool {
+		return s.wideRows <= 1 && len(s.firstLines) < min(len(tables[0].firstLines), longestNotes)
+	}
+	if len(tables) == 1 {
+		filled = slices.DeleteFunc(filled, isNotes)
 	}
 	switch {
 	case len(filled) == 1:
@@ -75,3 +89,5 @@ func (b *book) choose(named string) (*sheet, error) {
 	}
 	return nil, reading.Invalidf("has the sheets %s: choose one that has rows with --sheet", strings.Join(names, ", "))
 }
+
+const longestNotes = 30
