@@ -25,9 +25,9 @@ func newBackupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write all models, with their versions, to one file",
-		Long: `Write every model, with its versions and producers, to one file, or with - to
-standard output. Learning and scoring go on meanwhile. Keep the file private: a
-dictionary can recover the wording of the examples that models keep.`,
+		Long: `Write every model, with its versions, producers, inbox and history, to one file, or
+with - to standard output. Learning and scoring go on meanwhile. Keep the file private:
+an inbox and a history hold text, and a dictionary can recover that of other examples.`,
 		Example: `  sluice backup sluice.tar
   sluice backup - --server prod:7420 | zstd > sluice.tar.zst`,
 		GroupID: groupOperate,

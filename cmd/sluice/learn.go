@@ -33,7 +33,8 @@ func newLearnCommand(a *app) *cobra.Command {
 		Use:        "learn MODEL [FILE...]",
 		SuggestFor: []string{"train", "fit", "teach", "correct"},
 		Short:      "Teach a model from labelled files, creating it if it is new",
-		Long: `Teach a model from CSV, TSV, JSON, Parquet, fastText lines, mail or a folder per label.
+		Long: `Teach a model from CSV, TSV, JSON, Parquet, Excel, fastText or Vowpal Wabbit lines, mail
+or a folder per label.
 
 Files are checked whole before any row is learned, and learned in a shuffled order, so
 that a sorted file learns well. Events whose time only rises keep their order, and so

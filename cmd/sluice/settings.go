@@ -72,7 +72,7 @@ func (s *settingsFlags) registerLearner(cmd *cobra.Command) {
 	f.Float64Var(&s.l2, "l2", 0, "the L2 `PENALTY` of --learner sgd")
 	f.BoolVar(&s.multiLabel, "multi-label", false, "let a document have any number of labels")
 	f.Uint32Var(&s.maxLabels, "max-labels", 0, "take at most `N` labels (default 4096)")
-	f.Var(sizeFlag(&s.maxBytes, 1<<20, 32<<30), "max-bytes", "let the weights grow to at most this `SIZE`")
+	f.Var(sizeFlag(&s.maxBytes, 1<<20, mostModelBytes), "max-bytes", "let the weights grow to at most this `SIZE`")
 	f.Lookup("max-bytes").DefValue = "1GiB"
 	s.add(cmd, f, map[string][]string{"learner": {"logistic", "sgd", "svm", "naive-bayes"}})
 }

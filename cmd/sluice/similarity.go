@@ -24,7 +24,7 @@ func newSimilarityCommand(a *app) *cobra.Command {
 	c := &similarityCommand{textTool: textTool{app: a}}
 	cmd := &cobra.Command{
 		Use:        "similarity TEXT TEXT",
-		SuggestFor: []string{"cosine", "compare"},
+		SuggestFor: []string{"cosine"},
 		Short:      "Print the cosine of two texts",
 		Long: `Print the cosine of two texts' vectors. IDF counts just these two documents or, with
 --model, all that the model has learned. Sparse and dense features count equally.`,
