@@ -77,6 +77,7 @@ func BenchmarkHostile(b *testing.B) {
 	}{
 		{"one word", Default(), func(int) string { return "a" }},
 		{"punctuation", Default(), func(int) string { return "a'!" }},
+		{"spaced letters", Default(), func(int) string { return "c a l l u s " }},
 		{"invalid", Default(), func(int) string { return "\xff" }},
 		{"marks", Default(), func(int) string { return "\u0301\u0323" }},
 		{"new clusters", Default(), func(i int) string { return string([]rune{0x4E00 + rune(i%20000), 0x300 + rune(i%97)}) }},

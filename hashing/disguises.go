@@ -75,11 +75,12 @@ func (p *page) unmask(table *fold.Table, texts []string) {
 	}
 }
 
-// readText reads the words that give themselves away. If they are many, it reads the text
-// again, and then takes every word that may be disguised in the same ways.
+// readText reads the words that give themselves away. If they are many, or have run together, it reads
+// the text again, and then takes every word that may be disguised in the same ways.
 func (u *unmasker) readText(suspects []uint32) {
 	first, size := len(u.unmasked), len(u.buf)
 	i := u.from
+	u.gaps.before = u.gaps.before[:0]
 	for _, at := range suspects {
 		if at < u.words[i].Start {
 			continue
@@ -100,7 +101,7 @@ func (u *unmasker) readText(suspects []uint32) {
 	for _, word := range u.unmasked[first:] {
 		ways, words = ways|word.way, words+word.to-word.from
 	}
-	if words > 0 && words*disguisedOneIn >= u.to-u.from {
+	if words > 0 && (u.findGaps(u.unmasked[first:]) || words*disguisedOneIn >= u.to-u.from) {
 		u.unmasked, u.buf = u.unmasked[:first], u.buf[:size]
 		for i := u.from; i < u.to; {
 			i = u.readWord(i, ways)
@@ -148,15 +149,21 @@ func (u *unmasker) writtenAt(at uint32) rune {
 // the letters, a space parts the words.
 func (u *unmasker) linked(i int) bool {
 	c := u.separator(i)
-	return c > ' ' || c == ' ' && u.separator(i-1) <= ' ' && u.separator(i+1) <= ' '
+	return c > ' ' || c == ' ' && u.separator(i-1) <= ' ' && u.separator(i+1) <= ' ' && !u.gapAfter(i)
+}
+
+// endOfRun returns the first word after from that is not linked to it.
+func (u *unmasker) endOfRun(from int) (to int) {
+	for to = from + 1; u.linked(to - 1); {
+		to++
+	}
+	return to
 }
 
 // readWord unmasks what starts at word i if it is surely disguised, or may be in one
 // of the expected ways. It returns where the next word is.
 func (u *unmasker) readWord(from int, expected way) (to int) {
-	for to = from + 1; u.linked(to - 1); {
-		to++
-	}
+	to = u.endOfRun(from)
 	// Most suspects are honest words of ASCII, which need no copy.
 	if word := u.buf[u.words[from].Start:u.words[from].End]; to == from+1 && u.texts[u.k].ascii {
 		if may, surely := disguise.HasDigits(word); !surely && (!may || expected&digits == 0) {

@@ -35,6 +35,11 @@ func TestPinnedDisguises(t *testing.T) {
 		{"f r e e   c a s h   t o   w 1 n", "free cash to win", "spaced letters"},
 		{"a F.R.E.E p-r-i-z-e", "a free prize", "spaced letters"},
 		{"f r e e C a s h", "free cash", "spaced letters"},
+		{"c o l l e c t y o u r 2 5 0 p o i n t s ! a s k u s", "collect your 250 points ask us", "spaced letters"},
+		{"m e e t z q x w n e a r t h e s t a t i o n", "meet zqxw near the station", "spaced letters"},
+		{"a   n o t e b o o k   c o v e r", "a notebook cover", "spaced letters"},
+		{"t.h.e.r.e.a.r.e.n.o.g.a.p.s", "therearenogaps", "spaced letters"},
+		{"G e w i n n b e n a c h r i c h t i g u n g", "gewinnbenachrichtigung", "spaced letters"},
 		{"с к и д к а тут", "скидка тут", "spaced letters"},
 		{"ꜰʀᴇᴇ kapı KAPI", "free kapi kapi", ""},
 		{"mp3 on python3 at 10am, 2nd x86", "mp3 on python3 at 10am 2nd x86", ""},
@@ -68,7 +73,7 @@ func TestDisguisedWordsKeepTheirPlaces(t *testing.T) {
 // The bit masks must miss nothing, wherever a word falls among the blocks and pages.
 func TestSuspectsMissNoDisguise(t *testing.T) {
 	f := featurizer(t, Default())
-	parts := rapid.SampledFrom([]string{" ", " ", " ", ".", "'", "a", "B", "3", "1", "0", "2", "4.5.", "é", "о", "ж", "Ꭺ", "𐊠", "中", "’", "f r e ", "с к и ", " plain words in between "})
+	parts := rapid.SampledFrom([]string{" ", " ", " ", ".", "'", "a", "B", "3", "1", "0", "2", "4.5.", "é", "о", "ж", "Ꭺ", "𐊠", "中", "’", "f r e ", "c a l l u s n o w ", "с к и ", " plain words in between "})
 	rapid.Check(t, func(t *rapid.T) {
 		var texts []string
 		for _, some := range rapid.SliceOfN(rapid.SliceOfN(parts, 0, 80), 1, 3).Draw(t, "texts") {

@@ -84,7 +84,7 @@ const longWords = `[A-Za-z]{4,}`
 
 var disguises = []struct {
 	name string
-	// undone says that the pipeline can read every word of it.
+	// undone says that the pipeline has a rule for it.
 	undone bool
 	apply  func(string, *rand.Rand) string
 }{
@@ -96,8 +96,8 @@ var disguises = []struct {
 	{"small capitals", true, swap("abcdefghijklmnoprstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ", 1)},
 	{"dots within long words", true, spaceOut(longWords, ".")},
 	{"spaces between all characters", true, spaceOut(`.+`, " ")},
-	{"spaces within long words", false, spaceOut(longWords, " ")},
-	{"spaces within and between all words alike", false, spaceOut(`\S+`, " ")},
+	{"spaces within long words", true, spaceOut(longWords, " ")},
+	{"spaces within and between all words alike", true, spaceOut(`\S+`, " ")},
 	{"symbols for letters", false, swap("asiASI", "@$!@$!", 1)},
 	{"accents", false, swap("aeiou", "áéíóú", 0.5)},
 	{"slashes within long words", true, spaceOut(longWords, "/")},
