@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/document"
@@ -13,14 +14,18 @@ import (
 // learnStage returns the stage of one stream, which learns in the stream's order.
 func (s *Server) learnStage() stage {
 	stream := s.store.NewLearnStream()
+	var submitted atomic.Int64 // the bytes of requests that the store has, which may be waiting for the disk
 	return func(ctx context.Context, r *request) (func() (wire.Frame, error), error) {
-		start := time.Now()
-		decoded, pending, err := s.submit(ctx, stream, r)
+		start, size := time.Now(), len(r.frame.Data)
+		yield := s.courtesy.yields(start, size, r.call.conn.Unanswered()-submitted.Load())
+		decoded, pending, err := s.submit(ctx, stream, r, yield)
 		if err != nil {
 			r.release()
 			return nil, err
 		}
+		submitted.Add(int64(size))
 		return func() (wire.Frame, error) {
+			defer submitted.Add(-int64(size))
 			defer r.release()
 			// The store reads the examples until it is done, even if the caller has left.
 			receipt, err := pending.Wait(context.WithoutCancel(ctx))
@@ -34,7 +39,7 @@ func (s *Server) learnStage() stage {
 	}
 }
 
-func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *request) (*wire.Request, *store.Pending, error) {
+func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *request, yield bool) (*wire.Request, *store.Pending, error) {
 	m, err := r.open(wire.OpenLearn)
 	if err != nil {
 		return nil, nil, err
@@ -63,7 +68,7 @@ func (s *Server) submit(ctx context.Context, stream *store.LearnStream, r *reque
 		defer r.EndWork()
 	}
 	pending, err := stream.Submit(ctx, store.LearnRequest{
-		Model: m.Model, Rows: &m.Rows, Producer: m.Producer, Sequence: m.Sequence, Offsets: m.Offsets, Predict: m.Predict,
+		Model: m.Model, Rows: &m.Rows, Producer: m.Producer, Sequence: m.Sequence, Offsets: m.Offsets, Predict: m.Predict, Yield: yield,
 	})
 	return m, pending, askToSplit(err)
 }

@@ -40,6 +40,7 @@ func (s *Server) beginScore(ctx context.Context, r *request) (func() (wire.Frame
 func (s *Server) score(ctx context.Context, r *request) (wire.Frame, error) {
 	defer r.release()
 	start := time.Now()
+	s.courtesy.scoring(start, r.bytes)
 	m, err := r.open(wire.OpenScore)
 	if err != nil {
 		return wire.Frame{}, err

@@ -65,15 +65,16 @@ type Options struct {
 
 // A Server serves one store on any number of listeners.
 type Server struct {
-	store   *store.Store
-	limits  store.Limits
-	options Options
-	log     *slog.Logger
-	models  *modelService
-	health  *health.Server
-	metrics *metrics
-	budget  *admission.Budget
-	calls   openCalls
+	store    *store.Store
+	limits   store.Limits
+	options  Options
+	log      *slog.Logger
+	models   *modelService
+	health   *health.Server
+	metrics  *metrics
+	budget   *admission.Budget
+	calls    openCalls
+	courtesy courtesy
 	// trustedConnections is MaxConnections for ServeTrusted.
 	trustedConnections int
 

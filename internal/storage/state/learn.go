@@ -2,6 +2,7 @@ package state
 
 import (
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/sluice/sluice/document"
@@ -17,9 +18,12 @@ const partBytes = 32 << 10
 // zero value is ready, and reusing one saves its buffers.
 type Features struct{ parts []*model.Prepared }
 
-// Hash does the part of learning that needs no state. It returns the number of parts.
-func (f *Features) Hash(m *model.Model, rows *document.Batch) int {
+// Hash does the part of learning that needs no state. It returns on how many of the cores.
+func (f *Features) Hash(m *model.Model, rows *document.Batch, cores int) int {
 	n := max(min(rows.Size()/partBytes, rows.Len()), 1)
+	if cores < runtime.GOMAXPROCS(0) {
+		n = min(n, cores)
+	}
 	f.parts = slices.Grow(f.parts[:0], n)[:n]
 	parallel.For(n, func(i int) {
 		if f.parts[i] == nil {
@@ -27,7 +31,7 @@ func (f *Features) Hash(m *model.Model, rows *document.Batch) int {
 		}
 		m.Prepare(f.parts[i], rows, rows.Len()*i/n, rows.Len()*(i+1)/n)
 	})
-	return n
+	return min(n, cores)
 }
 
 // Reset forgets the rows.
@@ -41,7 +45,7 @@ func (step *Step) Teach(m *model.Model) document.Receipt {
 func (step *Step) teach(m *model.Model, options model.ApplyOptions) document.Receipt {
 	x, f := &step.Entry.Examples, &step.Features
 	if len(f.parts) == 0 {
-		f.Hash(m, x.Rows)
+		f.Hash(m, x.Rows, runtime.GOMAXPROCS(0))
 	}
 	options.Refused, options.Predict, options.AllowBlank = x.Refused, step.Predict, step.Entry.Rule < model.LearningRule
 	total := m.Apply(f.parts[0], options)

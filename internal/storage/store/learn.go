@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -27,6 +26,8 @@ type LearnRequest struct {
 	Offsets []uint64
 	// Predict asks for each example's score from before it was learned.
 	Predict bool
+	// Yield leaves a core to others while the examples are hashed and applied.
+	Yield bool
 
 	// details are those of examples that were found in the history.
 	details entry.Details
@@ -111,10 +112,12 @@ func (ls *LearnStream) submit(ctx context.Context, request *LearnRequest, p *Pen
 		}
 	}
 	if v.model != nil {
-		began := time.Now()
-		if parts := w.Features.Hash(v.model, x.Rows); !w.unwritten { // or no replay will hash them
-			w.hashing = time.Since(began) * time.Duration(min(parts, runtime.GOMAXPROCS(0)))
-		}
+		s.cores.run(w.yield, func(cores int) {
+			began := time.Now()
+			if cores = w.Features.Hash(v.model, x.Rows, cores); !w.unwritten { // or no replay will hash them
+				w.hashing = time.Since(began) * time.Duration(cores)
+			}
+		})
 	}
 	// Two models have two journals, and neither knows of a failure in the other.
 	if ls.last != nil && ls.last.handle != p.handle || ls.stream.Broken() {
@@ -184,7 +187,7 @@ func (s *Store) checkRequest(request *LearnRequest, w *work) (err error) {
 		return err
 	}
 	limits, x := &s.options.Limits, &w.Entry.Examples
-	x.Rows, x.Offsets, w.Predict = request.Rows, request.Offsets, request.Predict
+	x.Rows, x.Offsets, w.Predict, w.yield = request.Rows, request.Offsets, request.Predict, request.Yield
 	if request.Producer != "" {
 		if len(x.Offsets) == 0 && len(request.Producer) > limits.LabelBytes {
 			return limits.tooLong("the producer", request.Producer)

@@ -64,7 +64,9 @@ func (h *handle) applyLive(e *journal.Entry, w *work) state.Outcome {
 	if t.stopped != nil && (!t.deletable || !isDelete(e.Payload)) {
 		return state.Outcome{Refusal: t.stopped}
 	}
-	out, err := h.apply(e, w)
+	var out state.Outcome
+	var err error
+	h.store.cores.run(w != nil && w.yield, func(int) { out, err = h.apply(e, w) })
 	// The entry is in the journal, so it and those behind it wait for the file that it needs.
 	for logged := false; vfs.Unreadable(err) && h.store.life.Err() == nil; logged = true {
 		if !logged {

@@ -23,6 +23,7 @@ type work struct {
 	hashing   time.Duration
 	// unwritten says that the journal gets the entry's place but not its content, which a replay then finds lost.
 	unwritten bool
+	yield     bool // see LearnRequest
 }
 
 // maxPooled keeps small requests from holding a large one's buffers, outside any budget.
@@ -41,7 +42,7 @@ func (w *work) recycle() {
 	}
 	w.Features.Reset()
 	w.Step, w.payload = state.Step{Features: w.Features}, w.payload[:0]
-	w.modelFile, w.size, w.hashing, w.unwritten = 0, 0, 0, false
+	w.modelFile, w.size, w.hashing, w.unwritten, w.yield = 0, 0, 0, false, false
 	works.Put(w)
 }
 

@@ -74,6 +74,7 @@ type Store struct {
 	journal journal.Journal
 	shared  journal.Shared // the same journal, on a replica
 	budget  *budget
+	cores   cores
 
 	handles      sync.Map // of *handle, by name
 	creating     sync.Mutex
@@ -106,7 +107,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if options.now == nil {
 		options.now = time.Now
 	}
-	s := &Store{options: options, budget: newBudget(options.Limits.Memory), ready: make(chan struct{}), failed: make(chan error, 1)}
+	s := &Store{options: options, budget: newBudget(options.Limits.Memory), cores: newCores(), ready: make(chan struct{}), failed: make(chan error, 1)}
 	s.life, s.cancel = context.WithCancel(context.Background())
 	if err := s.open(ctx); err != nil {
 		s.cancel()

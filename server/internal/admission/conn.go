@@ -52,6 +52,12 @@ func (c *Conn) standing() (bytes int64, heavySince time.Time) {
 	return c.total(), c.heavySince
 }
 
+// Unanswered returns the bytes that have arrived for requests which are not yet done.
+func (c *Conn) Unanswered() (bytes int64) {
+	c.change(func() { bytes = c.unread })
+	return bytes
+}
+
 // Charge adds working memory, or with a negative number gives it back.
 func (c *Conn) Charge(bytes int64) { c.change(func() { c.working += bytes }) }
 
