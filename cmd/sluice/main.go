@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/document"
+	_ "github.com/sluice/sluice/internal/base/collector" // spares a short command its collections
 	"github.com/sluice/sluice/internal/base/memory"
 	"github.com/sluice/sluice/internal/base/suggest"
 	"github.com/sluice/sluice/internal/tools/render"

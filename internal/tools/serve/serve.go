@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sluice/sluice/internal/base/collector"
 	"github.com/sluice/sluice/internal/storage/store"
 	"github.com/sluice/sluice/internal/tools/local"
 	"github.com/sluice/sluice/server"
@@ -133,7 +134,5 @@ func shareMemory(l *store.Limits, o *server.Options) {
 		o.Logger.Info("lowered --max-request-bytes to fit --max-memory", "max_request_bytes", most)
 	}
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), o.Memory+o.Memory/16))
-	if os.Getenv("GOGC") == "" {
-		paceCollector(0)
-	}
+	collector.SetGrowth(30) // most of the heap is weights, which hold no pointers, so collecting is cheap
 }
