@@ -1,85 +1,19 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/sluice/sluice/bench/internal/lab"
 )
 
 //go:embed neighbors.py
 var nearestNeighbors string
-
-// A format is a way to save a workload.
-type format struct {
-	file  string
-	write func(w lab.Workload, path string) error
-}
-
-var (
-	jsonLines = format{"input.jsonl", func(w lab.Workload, path string) error { return w.Write(path, lab.JSONLines) }}
-	gzipped   = compressed("input.jsonl.gz", func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil })
-	zstandard = compressed("input.jsonl.zst", func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) })
-	columnar  = format{"input.parquet", writeParquet}
-	workbook  = format{"input.xlsx", writeWorkbook}
-)
-
-func compressed(file string, compress func(io.Writer) (io.WriteCloser, error)) format {
-	return format{file, func(w lab.Workload, path string) error {
-		return lab.WriteFile(path, func(out *bufio.Writer) error {
-			packed, err := compress(out)
-			if err != nil {
-				return err
-			}
-			for label, text := range w.Lines(lab.JSONLines) {
-				_, _ = io.WriteString(packed, label+text) // Close reports a failure
-			}
-			return packed.Close()
-		})
-	}}
-}
-
-func writeParquet(w lab.Workload, path string) error {
-	type row struct {
-		Label string `parquet:"label,dict"`
-		Text  string `parquet:"text,plain,snappy"`
-	}
-	var rows []row
-	for example := range w.All() {
-		rows = append(rows, row{example.Labels[0], example.Text})
-	}
-	return parquet.WriteFile(path, rows)
-}
-
-func writeWorkbook(w lab.Workload, path string) error {
-	book := excelize.NewFile()
-	sheet, err := book.NewStreamWriter("Sheet1")
-	if err != nil {
-		return err
-	}
-	row := 1
-	err = sheet.SetRow("A1", []any{"label", "text"})
-	for example := range w.All() {
-		row++
-		err = cmp.Or(err, sheet.SetRow("A"+strconv.Itoa(row), []any{example.Labels[0], example.Text}))
-	}
-	return errors.Join(err, sheet.Flush(), book.SaveAs(path), book.Close())
-}
 
 func (b *bench) commandFeatures() []feature {
 	rows := func(name string, size int, run trial) feature {
@@ -109,6 +43,25 @@ func (b *bench) commandFeatures() []feature {
 		// Every document meets every other, so ten times the rows is 100 times the pairs.
 		rows("sluice neighbors, news20-clean, all pairs", 1131, b.command("news20-clean", jsonLines, "neighbors FILE --preset tfidf --json")),
 	}
+	const inbox, history = "update m --remember 1h", "create m --keep-history"
+	const remember, table = score + " --remember", " --word-vectors table=TABLE"
+	features = append(features,
+		rows("sluice learn, CSV with ids", 50_000, b.command("sms", tickets, learn)),
+		rows("sluice learn, into a history", 50_000, b.command("sms", tickets, history, learn)),
+		rows("sluice score --remember", 20_000, b.command("sms", tickets, "learn m FEW", inbox, remember)),
+		rows("sluice feedback", 20_000, b.command("sms", tickets, "learn m FEW", inbox, remember, "feedback m FILE")),
+		rows("sluice review, 100 of the inbox", 20_000, b.command("sms", tickets, "learn m FEW", inbox, remember, "review m --next 100 --csv")),
+		rows("sluice forget, the first example", 50_000, b.command("sms", tickets, history, learn, "forget m --id ticket-0 --yes")),
+		rows("sluice rebuild", 50_000, b.command("sms", tickets, history, learn, "rebuild m --as new")),
+		rows("sluice audit, a history", 10_000, b.command("sms", tickets, history, learn, "audit m")),
+		rows("sluice audit, a file", 10_000, b.command("sms", tickets, "audit FILE")),
+		rows("sluice backup", 50_000, b.command("sms", tickets, history, learn, "backup BACKUP")),
+		rows("sluice restore", 50_000, b.command("sms", tickets, history, learn, "backup BACKUP", "restore BACKUP --data EMPTY")),
+		rows("sluice learn, a token table, agnews", 4000, b.command("agnews", jsonLines, "create m --embedding table"+table, learn+table)),
+		rows("sluice score, a token table, agnews", 4000, b.command("agnews", jsonLines, "create m --embedding table"+table, learn+table, score+table)),
+		rows("sluice learn, times, URLs and IP addresses", 20_000, b.command("sms", visitLog, learn)),
+		rows("sluice score, times, URLs and IP addresses", 20_000, b.command("sms", visitLog, learn, score)),
+	)
 	if *python != "" {
 		features = append(features, rows("scikit-learn's neighbors, the same", 1131, b.peerNeighbors))
 	}
@@ -116,18 +69,21 @@ func (b *bench) commandFeatures() []feature {
 }
 
 // command runs each line on a fresh data folder, and times the last one's whole process.
+// FILE stands for a file of n rows, and the other words in capitals for other paths.
 func (b *bench) command(workload string, f format, lines ...string) trial {
 	return func(ctx context.Context, n int) (time.Duration, error) {
 		dir := b.Fresh("data")
 		input, err := b.saved(workload, f, n)
-		if err != nil {
+		few, fewErr := b.saved(workload, jsonLines, 1000)
+		if err := errors.Join(err, fewErr); err != nil {
 			return 0, err
 		}
+		paths := strings.NewReplacer("FILE", input, "FEW", few, "TABLE", b.Path("table"), "BACKUP", b.Fresh("backup.tar"), "EMPTY", b.Fresh("empty"))
 		var usage lab.Usage
 		for _, line := range lines {
 			args := strings.Fields(line)
-			if at := slices.Index(args, "FILE"); at >= 0 {
-				args[at] = input
+			for i := range args {
+				args[i] = paths.Replace(args[i])
 			}
 			if usage, err = b.Sluice(ctx, dir, args...); err != nil {
 				break

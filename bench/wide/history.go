@@ -28,7 +28,10 @@ func (b *bench) laterFeatures() []feature {
 		examples("sample a history, HTTP", 2000, b.withHistory(b.posting(":sampleHistory", ""))),
 		examples("audit, HTTP", 2000, b.withHistory(b.posting(":audit", `{"top":20}`))),
 		examples("forget, HTTP", 5000, b.withHistory(b.posting(":forget", `{"ids":["1"]}`))),
+		examples("rebuild, HTTP", 5000, b.withHistory(b.rebuildOverHTTP)),
 		examples("compare, gRPC", 2000, b.compare),
+		{name: "review, 100 of the inbox, HTTP", size: 10_000, unit: "documents", run: b.looped([]loopStep{loop.openInbox, loop.remember,
+			func(l loop, ctx context.Context) error { return b.posting(":review", `{"next":100}`)(ctx, l.model) }})},
 		{name: "remember and give feedback, HTTP, 16 callers", size: 300, unit: "documents", run: b.feedbackOverHTTP},
 	}
 }
@@ -62,6 +65,11 @@ func (b *bench) posting(verb, body string) func(context.Context, string) error {
 	return func(ctx context.Context, model string) error {
 		return errorOf(b.server.Call(ctx, "/v1/models/"+model+verb, body))
 	}
+}
+
+func (b *bench) rebuildOverHTTP(ctx context.Context, model string) error {
+	name := b.newName()
+	return errors.Join(b.posting(":rebuild", `{"new_model":"`+name+`"}`)(ctx, model), b.drop(ctx, name))
 }
 
 func (b *bench) challenge(ctx context.Context, model string) error {

@@ -51,10 +51,7 @@ func (b *bench) loopFeatures() []feature {
 // looped takes a new model through some steps, and times the last.
 func (b *bench) looped(steps []loopStep) trial {
 	return func(ctx context.Context, n int) (took time.Duration, err error) {
-		l := loop{b.server.Client, b.newName(), b.rows("sms", n).Examples()}
-		for i := range l.examples {
-			l.examples[i].ID = "ticket-" + strconv.Itoa(i)
-		}
+		l := loop{b.server.Client, b.newName(), withIDs(b.rows("sms", n).Examples())}
 		for _, step := range steps {
 			if took, err = lab.Time(func() error { return step(l, ctx) }); err != nil {
 				return 0, err
@@ -63,6 +60,13 @@ func (b *bench) looped(steps []loopStep) trial {
 		_ = b.drop(ctx, l.model+"-rebuilt") // if there is one
 		return took, b.drop(ctx, l.model)
 	}
+}
+
+func withIDs(examples []document.Example) []document.Example {
+	for i := range examples {
+		examples[i].ID = "ticket-" + strconv.Itoa(i)
+	}
+	return examples
 }
 
 func (l loop) keepAll(ctx context.Context) error {

@@ -118,9 +118,11 @@ func (b *bench) withFields(n int) []document.Example {
 	return examples
 }
 
-// visits are events that all differ, as those of a web server's log do.
-func (b *bench) visits(n int) []document.Example {
-	examples, start := b.rows("sms", n).Examples(), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+func (b *bench) visits(n int) []document.Example { return asVisits(b.rows("sms", n).Examples()) }
+
+// asVisits turns examples into events that all differ, as those of a web server's log do.
+func asVisits(examples []document.Example) []document.Example {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for i := range examples {
 		e := &examples[i]
 		first, _, _ := strings.Cut(e.Text, " ")
