@@ -1,6 +1,8 @@
 import asyncio
 from datetime import datetime, timedelta
 
+import pytest
+
 import sluice
 
 EXAMPLES = [(f"win a cash prize {n}", "spam") if n % 2 else (f"lunch at noon {n}", "ham") for n in range(20)]
@@ -23,3 +25,20 @@ def test_history(client, address, model):
             return await other.forget(model, since=a_minute_ago)
 
     assert asyncio.run(forget()).examples == 21
+
+
+def test_ids_and_users_are_found_as_a_column_of_floats_has_them(client, model):
+    client.create_model(model, history={})
+    client.learn(
+        model,
+        [(sluice.document(text, id=n + 0.0, user=7.0), label) for n, (text, label) in enumerate(EXAMPLES)],
+    )
+    assert client.feedback(model, {2.0: "spam"}).corrected == 1
+    assert client.forget(model, users=[7.0], ids=[3.0]).examples == 1
+
+
+def test_an_empty_list_forgets_nobody(client, model):
+    client.create_model(model, history={})
+    client.learn(model, EXAMPLES)
+    with pytest.raises(ValueError, match="users is empty"):
+        client.forget(model, users=[], until=datetime.now() + timedelta(days=1))

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from sluice._items import Labels, example
+from sluice._values import name_of
 from sluice._window import Sizes
 from sluice.v1.inbox_pb2 import FeedbackItem, FeedbackRequest, FeedbackResponse
 
@@ -13,7 +14,7 @@ LabelsById: TypeAlias = Mapping[str, Labels] | Mapping[int, Labels] | Iterable[t
 
 
 def names_of(ids: Ids) -> list[str]:
-    return [str(each) for each in (ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids])]
+    return list(map(name_of, ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]))
 
 
 class Feedback:
@@ -27,7 +28,7 @@ class Feedback:
     @classmethod
     def giving(cls, model: str, labels: LabelsById) -> "Feedback":
         pairs = labels.items() if hasattr(labels, "items") else labels  # A pandas Series is no Mapping.
-        items = (FeedbackItem(id=str(name), labels=example("", each).labels) for name, each in pairs)
+        items = (FeedbackItem(id=name_of(name), labels=example("", each).labels) for name, each in pairs)
         return cls(model, items, retract=False)
 
     @classmethod

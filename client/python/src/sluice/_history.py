@@ -13,14 +13,23 @@ from sluice.v1.settings_pb2 import Settings
 SettingsLike = Settings | Mapping[str, Any] | None
 
 
+def _condition(keyword: str, values: Ids | None) -> list[str]:
+    """The server takes an empty list for no condition, and would forget all that the others pick."""
+    if values is None:
+        return []
+    if names := names_of(values):
+        return names
+    raise ValueError(f"{keyword} is empty: name some, or leave it out to forget whatever the rest picks")
+
+
 class HistoryCalls(Core):
     async def forget(
         self: Core,
         model: str,
         *,
-        ids: Ids = (),
-        users: Ids = (),
-        producers: Ids = (),
+        ids: Ids | None = None,
+        users: Ids | None = None,
+        producers: Ids | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
         dry_run: bool = False,
@@ -29,9 +38,9 @@ class HistoryCalls(Core):
         """Takes out the examples that meet all conditions that are given. A time with no zone is local."""
         request = pb.ForgetRequest(
             model=model,
-            ids=names_of(ids),
-            users=names_of(users),
-            producers=names_of(producers),
+            ids=_condition("ids", ids),
+            users=_condition("users", users),
+            producers=_condition("producers", producers),
             dry_run=dry_run,
         )
         if since is not None:

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from sluice._values import category, is_missing, plain, seconds, spelled, well_formed
+from sluice._values import category, is_missing, name_of, plain, seconds, spelled, well_formed
 from sluice.v1.document_pb2 import Document, Example
 
 DocumentLike: TypeAlias = str | bytes | Document
@@ -31,17 +31,13 @@ def document(
     """
     if not is_missing(text) and mail is not None:
         raise ValueError("a document has text or mail, not both")
-    built = Document(id=_name(id), user=_name(user), vector=vector, mail=mail)
+    built = Document(id=name_of(id), user=name_of(user), vector=vector, mail=mail)
     if not is_missing(text):
         put_document(built, text)
     for kind, values in ((None, fields), ("category", categories), ("url", urls), ("ip", ips)):
         for name, value in (values or {}).items():
             _add_field(built, name, plain(value), kind)
     return built
-
-
-def _name(value: object) -> str:
-    return value if isinstance(value, str) else "" if is_missing(value) else spelled(plain(value))
 
 
 def _add_field(target: Document, name: str, value: Any, kind: str | None) -> None:

@@ -22,6 +22,11 @@ def spelled(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def name_of(value: object) -> str:
+    """Names an id or a user, the same way in a document and in the calls that look for it."""
+    return value if isinstance(value, str) else "" if is_missing(value) else spelled(plain(value))
+
+
 def category(value: object) -> str:
     """Names a category as the command line does, which spells booleans as JSON has them."""
     return str(value).lower() if isinstance(value, bool) else spelled(value)
