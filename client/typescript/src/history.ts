@@ -14,7 +14,10 @@ export class History {
   }
 
   /** Takes examples out of a model, as if it had never seen them. It is safe to send again. */
-  forget(model: string, options: Options<pb.ForgetRequest>): Promise<pb.ForgetResponse> {
+  async forget(model: string, options: Options<pb.ForgetRequest>): Promise<pb.ForgetResponse> {
+    // The server takes an empty list for no condition, and would forget all that the others pick.
+    const empty = (["ids", "users", "producers"] as const).find((name) => options[name]?.length === 0);
+    if (empty) throw new RangeError(`${empty} is empty: name some, or leave it out to forget whatever the rest picks`);
     const request = pb.ForgetRequest.create({ ...options, model });
     return read(this.#connection, options, (...rest) => this.#connection.history.forget(request, ...rest));
   }

@@ -1,5 +1,7 @@
 import type { CallOptions, Connection } from "./connection.js";
 import * as pb from "./gen/sluice/v1/inbox.js";
+import { toLabels, word } from "./items.js";
+import { read } from "./models.js";
 
 /** The right answer for a remembered document: one `label`, or `labels` for a multi-label model. */
 export interface FeedbackInput {
@@ -16,10 +18,7 @@ export async function sendFeedback(
   inputs: Iterable<FeedbackInput>,
   options: CallOptions & { retract?: boolean },
 ): Promise<pb.FeedbackResponse> {
-  const items = Array.from(inputs, ({ id, label, labels = [] }) => ({
-    id: String(id),
-    labels: (label === undefined ? labels : [label, ...labels]).map(String),
-  }));
+  const items = Array.from(inputs, (input) => ({ id: word("an id", input.id), labels: toLabels(input) }));
   const patience = connection.patience(options);
   const { batch, overhead } = await connection.probe(patience);
   const most = Math.max(1, Math.floor(batch / overhead));
@@ -36,9 +35,7 @@ export async function sendFeedback(
   return total;
 }
 
-export async function review(connection: Connection, model: string, options: ReviewOptions): Promise<pb.ReviewResponse> {
+export function review(connection: Connection, model: string, options: ReviewOptions): Promise<pb.ReviewResponse> {
   const request = pb.ReviewRequest.create({ next: 10, ...options, model });
-  const patience = connection.patience(options);
-  await connection.probe(patience);
-  return connection.call(patience, (...rest) => connection.inbox.review(request, ...rest));
+  return read(connection, options, (...rest) => connection.inbox.review(request, ...rest));
 }

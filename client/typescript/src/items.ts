@@ -54,14 +54,13 @@ export function toDocument(value: DocumentInput | string | Uint8Array): Document
 
 export function toExample(value: ExampleInput): Example {
   const document = toDocument(value);
-  const { label, labels = [], weight, correction = false } = value;
+  const { weight, correction = false } = value;
+  return { document, labels: toLabels(value), weight: weight === undefined ? undefined : Number(weight), correction };
+}
+
+export function toLabels({ label, labels = [] }: Pick<ExampleInput, "label" | "labels">): string[] {
   if (typeof labels === "string") throw new TypeError("labels is an array: use label for one");
-  return {
-    document,
-    labels: (label === undefined ? labels : [label, ...labels]).map((each) => word("a label", each)),
-    weight: weight === undefined ? undefined : Number(weight),
-    correction,
-  };
+  return (label === undefined ? labels : [label, ...labels]).map((each) => word("a label", each));
 }
 
 /** Roughly the encoded size, counting a character as a byte. */
@@ -96,7 +95,7 @@ function toIp(name: string, value: string): Field {
   return { name, ip: string(`ip ${name}`, value) };
 }
 
-function word(what: string, value: unknown): string {
+export function word(what: string, value: unknown): string {
   if (typeof value === "string" || Number.isFinite(value)) return String(value);
   throw new TypeError(`${what} is a string or a finite number`);
 }

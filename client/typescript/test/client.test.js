@@ -154,6 +154,8 @@ test("a model with a history forgets, and is rebuilt", async () => {
   await client.models.create(model);
   await client.models.update(model, { history: {} });
   await client.learn(model, [{ ...examples[0], user: "ann" }, examples[1]]);
+  await assert.rejects(client.history.forget(model, { ids: [], users: ["ann"] }), /ids is empty/);
+  await assert.rejects(client.feedback(model, { id: "T-1", label: null }), /a label is a string/);
   assert.equal((await client.history.forget(model, { users: ["ann"] })).examples, 1);
   assert.equal((await client.history.rebuild(model, { newModel })).model.examples, 1);
   assert.equal((await client.history.compare(model, newModel, examples)).learned, 1);
