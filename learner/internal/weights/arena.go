@@ -1,6 +1,8 @@
 package weights
 
 import (
+	"math/bits"
+
 	"github.com/sluice/sluice/internal/base/memory"
 )
 
@@ -24,6 +26,13 @@ type arena struct {
 
 // newArena has a first page, even if empty, for the address 0 of a slot without a row.
 func newArena() arena { return arena{pages: make([][]uint32, 1)} }
+
+// reserve spares an empty arena's first page the doublings up to so many words.
+func (a *arena) reserve(words int) {
+	if words > 0 {
+		a.pages[0] = memory.Table[uint32](min(pageWords, 1<<bits.Len(uint(words))))
+	}
+}
 
 func (a *arena) at(address uint32, words int) []uint32 {
 	start := int(address%(1<<pageShift)) * unitWords

@@ -147,7 +147,7 @@ func (w *Matrix) AddDimensions(n int) {
 // AddLabel adds a label whose weights are 0.
 func (w *Matrix) AddLabel() {
 	if w.labels++; w.wantedStride() > w.stride {
-		w.rewrite(w.wantedStride(), func(weights []Step) []Step { return weights })
+		w.rewrite(w.wantedStride(), nil)
 	}
 }
 

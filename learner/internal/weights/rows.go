@@ -3,6 +3,8 @@ package weights
 import (
 	"math"
 	"math/bits"
+
+	"github.com/sluice/sluice/internal/base/branchless"
 )
 
 // A row holds a bucket's weights, as float32 bits, in one of these layouts:
@@ -177,19 +179,41 @@ func (w *Matrix) widen(s *slot, class uint32) {
 }
 
 // rewrite lays all rows out anew with the given stride, passing each one's
-// weights through change.
+// weights through change. If that is nil they stay, and the stride must not shrink.
 func (w *Matrix) rewrite(stride int, change func([]Step) []Step) {
 	old := *w
 	w.arena, w.stride = newArena(), stride
+	if change == nil {
+		w.arena.reserve(int(min(old.arena.live, pageWords)))
+	}
 	var weights []Step
 	w.eachSlot(func(s *slot) {
-		weights = change(old.appendWeights(weights[:0], s))
+		if change == nil && old.stride > 0 && s.class() == denseClass && w.copyDense(s, old.row(s)) {
+			return
+		}
+		if weights = old.appendWeights(weights[:0], s); change != nil {
+			weights = change(weights)
+		}
 		s.setRow(0, 0)
 		if stride > 0 && len(weights) > 0 {
 			w.widen(s, w.classFor(len(weights)))
 		}
 		w.add(s, weights, 1)
 	})
+}
+
+// copyDense gives a slot a copy of a dense row, if its weights still call for one.
+func (w *Matrix) copyDense(s *slot, row []uint32) bool {
+	weights := 0
+	for _, weight := range row {
+		weights += branchless.One(weight<<1 != 0)
+	}
+	if weights == 0 || w.classFor(weights) != denseClass {
+		return false
+	}
+	w.newRow(s, denseClass)
+	copy(w.row(s), row)
+	return true
 }
 
 // eachSlot visits all slots in a fixed order, since that decides which rows can

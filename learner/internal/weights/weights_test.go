@@ -21,7 +21,7 @@ func TestWeightsAgreeWithAMatrix(t *testing.T) {
 		for range rapid.IntRange(1, 400).Draw(t, "updates") {
 			if labels < most && rapid.IntRange(0, 20).Draw(t, "grow") == 0 {
 				labels = rapid.IntRange(labels, most).Draw(t, "labels")
-				w.rewrite(strideFor(labels), func(entries []Step) []Step { return entries })
+				w.rewrite(strideFor(labels), rapid.SampledFrom([]func([]Step) []Step{nil, slices.Clone[[]Step]}).Draw(t, "change"))
 			}
 			bucket := rapid.Uint32Range(0, buckets-1).Draw(t, "bucket")
 			if matrix[bucket] == nil {
