@@ -214,7 +214,7 @@ func (s *Scratch) add(sp space, kind Kind, hashes []uint64, weight float32) {
 // queue is add for hashes that stay as they are until the vector places them.
 func (s *Scratch) queue(sp space, kind Kind, hashes []uint64, weight float32) {
 	if weight == 0 || !s.vector.hasRoom(len(hashes)) || s.trace != nil {
-		s.queueSlowly(kind, run{hashes, sp.salt(kind), weight})
+		s.queueSlowly(kind, run{hashes: hashes, salt: sp.salt(kind), weight: weight})
 		return
 	}
 	s.vector.queue(hashes, sp.salt(kind), weight)

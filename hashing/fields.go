@@ -147,7 +147,7 @@ func (s *Scratch) addOne(sp space, kind Kind, hash uint64, weight float32) {
 	v := &s.vector
 	v.out = append(v.out, v.feature(place(hash, sp.salt(kind)), weight))
 	if s.trace != nil {
-		s.trace.record(kind, run{[]uint64{hash}, sp.salt(kind), weight})
+		s.trace.record(kind, run{hashes: []uint64{hash}, salt: sp.salt(kind), weight: weight})
 	}
 }
 

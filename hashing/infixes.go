@@ -68,9 +68,10 @@ func (p *page) needsInfixes(k int) bool {
 	}
 	found := 0
 	for _, hash := range p.units[from:to] {
-		if found += branchless.One(englishSet.has(hash)); found*englishOneIn > len(words) {
-			return false
-		}
+		found += branchless.One(englishSet.has(hash))
+	}
+	if found*englishOneIn > len(words) {
+		return false
 	}
 	numbers, size := 0, 0
 	for _, word := range words {
@@ -80,8 +81,8 @@ func (p *page) needsInfixes(k int) bool {
 		(len(words) >= leastTellingWords || slices.ContainsFunc(words, func(word span) bool { return !isASCII(p.buf[word.Start:word.End]) }))
 }
 
-// addInfixes queues the k-th text's infixes, and its words' heads. The tails would add nothing.
-func (f *Featurizer) addInfixes(s *Scratch, sp space, p *page, k int) {
+// hashInfixes returns the heads of the k-th text's words, and their infixes. The tails would add nothing.
+func (s *Scratch) hashInfixes(p *page, k int) (heads, infixes []uint64) {
 	from, to := p.wordsOf(k)
 	words := p.words[from:to]
 	s.batch = scratch.Resize(s.batch, infixWords+infixBytes+slack)
@@ -100,10 +101,7 @@ func (f *Featurizer) addInfixes(s *Scratch, sp space, p *page, k int) {
 		}
 		heads[i] = hashSpan(p.buf, span{Start: word.Start, End: headEnd})
 	}
-	s.queue(sp, KindPrefix, heads, f.config.AffixWeight)
-	s.trace.describeParts(p, &head)
-	s.queue(sp, KindInfix, infixes[:n], f.config.InfixWeight)
-	s.trace.describeInfixes(p)
+	return heads, infixes[:n]
 }
 
 // describeInfixes places each at its whole word, as prefixes are.

@@ -4,6 +4,7 @@ package hashing
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
@@ -21,6 +22,15 @@ func classify(buf []byte, blocks []block, classes *byteClasses) (symbols int) {
 		return classifyAVX2(buf, blocks, classes)
 	}
 	return classifyGo(buf, blocks, classes)
+}
+
+func copyASCII(dst []byte, text string) bool {
+	// The kernel reads past the text's end too, which must not take it to another page.
+	const page = 4096
+	if end := uintptr(unsafe.Pointer(unsafe.StringData(text))) + uintptr(len(text)); hasAVX2 && text != "" && (end-1)%page < page-copySlack {
+		return copyASCIIAVX2(&dst[:len(text)+copySlack][0], text)
+	}
+	return copyASCIIGo(dst, text)
 }
 
 func markBytes(buf []byte, all []marks) {
@@ -148,6 +158,9 @@ func placeShortBMI2(terms []document.Feature, values []document.Value, r *plainR
 
 //go:noescape
 func classifyAVX2(buf []byte, blocks []block, classes *byteClasses) (symbols int)
+
+//go:noescape
+func copyASCIIAVX2(dst *byte, text string) bool
 
 //go:noescape
 func markBytesAVX2(buf []byte, all []marks, rows *[2][16]byte)

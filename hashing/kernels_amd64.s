@@ -11,6 +11,50 @@
 	VMOVD        AX, X     \
 	VPBROADCASTB X, Y
 
+// COPY copies 64 bytes, and sets a bit in R for each that is not ASCII.
+#define COPY(at, R) \
+	VMOVDQU   at(SI), Y0      \
+	VMOVDQU   (at+32)(SI), Y1 \
+	VMOVDQU   Y0, at(DI)      \
+	VMOVDQU   Y1, (at+32)(DI) \
+	VPMOVMSKB Y0, R           \
+	VPMOVMSKB Y1, DX          \
+	SHLQ      $32, DX         \
+	ORQ       DX, R
+
+// Most short texts take one round, and so no branch depends on their length.
+//
+// func copyASCIIAVX2(dst *byte, text string) bool
+TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-25
+	MOVQ dst+0(FP), DI
+	MOVQ text_base+8(FP), SI
+	MOVQ text_len+16(FP), CX
+
+round:
+	COPY(0, AX)
+	COPY(64, BX)
+	ADDQ $const_copySlack, SI
+	ADDQ $const_copySlack, DI
+	SUBQ $const_copySlack, CX
+	JLE  last
+	ORQ  BX, AX
+	JZ   round
+	JMP  done
+
+last:
+	XORL    R8, R8
+	ADDL    $64, CX
+	CMOVLGT CX, R8
+	ADDL    $64, CX
+	BZHIQ   CX, AX, AX
+	BZHIQ   R8, BX, BX
+	ORQ     BX, AX
+
+done:
+	SETEQ ret+24(FP)
+	VZEROUPPER
+	RET
+
 // CLASSIFY handles 32 bytes. A byte is in a set if the row that its low four bits
 // select has the bit that its high four select. Bytes above 0x7F select no row.
 #define CLASSIFY(at, half) \

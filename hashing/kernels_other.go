@@ -8,6 +8,8 @@ func classify(buf []byte, blocks []block, classes *byteClasses) (symbols int) {
 	return classifyGo(buf, blocks, classes)
 }
 
+func copyASCII(dst []byte, text string) bool { return copyASCIIGo(dst, text) }
+
 func markBytes(buf []byte, all []marks) { markBytesGo(buf, all) }
 
 func findSpans(buf []byte, blocks []block, words, symbols []span) {

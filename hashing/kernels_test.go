@@ -3,6 +3,7 @@ package hashing
 import (
 	"slices"
 	"testing"
+	"unsafe"
 
 	"pgregory.net/rapid"
 
@@ -70,7 +71,7 @@ func TestHashKernelsEqualTheirTwins(t *testing.T) {
 
 		hashes = append(hashes[:rapid.IntRange(0, n).Draw(t, "terms")], 1)
 		p, cut := placement{signBit, 64 - 6}, rapid.IntRange(0, len(hashes)).Draw(t, "cut")
-		runs := []run{{hashes[:cut], rapid.Uint64().Draw(t, "salt"), 0.7}, {hashes[cut:], 5, 1}}
+		runs := []run{{hashes: hashes[:cut], salt: rapid.Uint64().Draw(t, "salt"), weight: 0.7}, {hashes: hashes[cut:], salt: 5, weight: 1}}
 		terms, twinTerms := make([]document.Feature, len(hashes)+slack), make([]document.Feature, len(hashes)+slack)
 		terms, twinTerms = terms[:placeAll(terms, runs, p)], twinTerms[:placeAllGo(twinTerms, runs, p)]
 		if !slices.Equal(terms, twinTerms) {
@@ -84,14 +85,22 @@ func TestHashKernelsEqualTheirTwins(t *testing.T) {
 	})
 }
 
-func TestIsASCIIMissesNoByte(t *testing.T) {
-	for size := range 120 {
-		text := make([]byte, size)
-		if !isASCII(text) {
-			t.Fatalf("%d bytes of ASCII are not", size)
+func TestCopyASCIIMissesNoByteAndMindsNoneBeyond(t *testing.T) {
+	memory, dst := make([]byte, 8192), make([]byte, 300+copySlack)
+	for size := range 300 {
+		for i := range memory {
+			memory[i] = 0xFF
+		}
+		text := memory[size*23:][:size]
+		for i := range text {
+			text[i] = byte(i+size) % 0x80
+		}
+		view := unsafe.String(unsafe.SliceData(text), size)
+		if !copyASCII(dst, view) || !slices.Equal(dst[:size], text) {
+			t.Fatalf("%d bytes of ASCII were not copied", size)
 		}
 		for at := range text {
-			if text[at] = 0x80; isASCII(text) {
+			if text[at] = 0x80; copyASCII(dst, view) {
 				t.Fatalf("byte %d of %d was missed", at, size)
 			}
 			text[at] = 0x7F

@@ -2,9 +2,10 @@ package hashing
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 	"unsafe"
+
+	"github.com/segmentio/asm/ascii"
 
 	"github.com/sluice/sluice/hashing/internal/fold"
 	"github.com/sluice/sluice/internal/base/branchless"
@@ -48,21 +49,14 @@ func isAlphanumeric(c byte) bool { return isLetter(c) || c-'0' < 10 }
 // bytesOf returns a view of text, which must not be changed.
 func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
-// isASCII is plain Go, because entering and leaving a library's vector code costs more than a short text.
-func isASCII(text []byte) bool {
-	const highBits = 0x8080808080808080
-	word := func(at []byte) uint64 { return binary.LittleEndian.Uint64(at) }
-	if len(text) < 8 {
-		return !slices.ContainsFunc(text, func(c byte) bool { return c >= 0x80 })
-	}
-	// The last words may overlap, which spares the branches that would count them.
-	seen := word(text[len(text)-8:])
-	for ; len(text) > 40 && seen&highBits == 0; text = text[32:] {
-		seen |= word(text) | word(text[8:]) | word(text[16:]) | word(text[24:])
-	}
-	last := len(text) - 8
-	seen |= word(text) | word(text[min(8, last):]) | word(text[min(16, last):]) | word(text[min(24, last):])
-	return seen&highBits == 0
+func isASCII(text []byte) bool { return ascii.Valid(text) }
+
+// copySlack is how many bytes past a text's end copyASCII may write.
+const copySlack = 128
+
+// copyASCIIGo copies a text if it is ASCII. Otherwise it may copy some.
+func copyASCIIGo(dst []byte, text string) bool {
+	return ascii.ValidString(text) && copy(dst, text) == len(text)
 }
 
 // fold lays the texts out on p, and returns the number of their symbols.
@@ -71,11 +65,11 @@ func (sc *scanner) fold(p *page, texts ...string) (symbols int) {
 	p.unmasked, p.wayHashes = p.unmasked[:0], p.wayHashes[:0]
 	p.texts = scratch.Resize(p.texts, len(texts)+1)
 	for k, text := range texts {
-		buf = append(buf, lead...)
+		buf = append(slices.Grow(buf, len(lead)+len(text)+copySlack), lead...)
 		e := &p.texts[k]
-		e.folded.Start, e.ascii, e.title = uint32(len(buf)), isASCII(bytesOf(text)), 0
+		e.folded.Start, e.ascii, e.title = uint32(len(buf)), copyASCII(buf[len(buf):cap(buf)], text), 0
 		if e.ascii {
-			buf = append(buf, text...)
+			buf = buf[:len(buf)+len(text)]
 		} else {
 			buf = sc.table.Append(buf, text)
 		}

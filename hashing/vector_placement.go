@@ -12,6 +12,7 @@ type run struct {
 	hashes []uint64
 	salt   uint64
 	weight float32
+	source source // for addWords alone
 }
 
 // A placement turns hashes into features.

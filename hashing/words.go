@@ -59,77 +59,18 @@ func (f *Featurizer) read(p *page, tr *trace, texts ...string) {
 	if c.PrefixLength > 0 {
 		p.prefixes = p.hashAll(p.prefixes, p.words, &f.prefix)
 	}
-	p.shortWords = p.shortWords[:0]
+	short := p.shortWords[:0]
 	for k := range texts {
+		p.texts[k].shortWord = len(short)
 		if from, to := p.wordsOf(k); to-from <= c.AffixWords {
-			p.texts[k].shortWord, p.shortWords = len(p.shortWords), append(p.shortWords, p.words[from:to]...)
+			short = append(short, p.words[from:to]...)
 		}
 	}
+	p.texts[len(texts)].shortWord, p.shortWords = len(short), short
 	if len(p.shortWords) > 0 {
 		p.shortWords = slices.Grow(p.shortWords, slack)
 		p.heads, p.tails = p.hashAll(p.heads, p.shortWords, &head), p.hashAll(p.tails, p.shortWords, &tail)
 	}
-}
-
-// addWords queues the terms of the k-th text that was read onto p.
-func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
-	c := &f.config
-	from, to := p.wordsOf(k)
-	title := p.texts[k].title
-	if c.NGrams.Min == 1 {
-		s.queueTitled(sp, KindWord, p.units[from:to], 1, title, c.TitleWeight)
-		s.trace.describeParts(p, &wholeWord)
-		s.queue(sp, KindPunctuation, p.symbolHashes[p.texts[k].symbol:p.texts[k+1].symbol], c.PunctuationWeight)
-		s.trace.describeSymbols(p)
-		if c.PrefixLength > 0 {
-			s.queueTitled(sp, KindPrefix, p.prefixes[from:to], c.PrefixWeight, title, c.TitleWeight)
-			s.trace.describeParts(p, &f.prefix)
-		}
-		if f.infixes && p.needsInfixes(k) {
-			f.addInfixes(s, sp, p, k)
-		} else if from < to && to-from <= c.AffixWords {
-			s.queue(sp, KindPrefix, p.heads[p.texts[k].shortWord:][:to-from], c.AffixWeight)
-			s.trace.describeParts(p, &head)
-			s.queue(sp, KindSuffix, p.tails[p.texts[k].shortWord:][:to-from], c.AffixWeight)
-			s.trace.describeParts(p, &tail)
-		}
-		if len(p.unmasked) > 0 {
-			s.queue(sp, KindDisguise, p.wayHashes[p.texts[k].unmasked:p.texts[k+1].unmasked], 1)
-			s.trace.describeDisguises(p)
-		}
-	}
-	if from == to || c.NGrams.Max < 2 {
-		return
-	}
-	markers := branchless.One(c.Markers)
-	units, grams := p.units[from-markers:to+markers], p.pairs[from-markers:to+markers-1]
-	for n := 2; n <= min(c.NGrams.Max, len(units)); n++ {
-		if n > 2 {
-			s.vector.place()
-			s.grams = extend(scratch.Resize(s.grams, len(grams)), grams, units[n-1:])
-			grams = s.grams
-		}
-		if n >= c.NGrams.Min {
-			s.queueTitled(sp, KindNGram, grams, c.NGramWeight, title+markers-n+1, c.TitleWeight)
-			s.trace.describeNGrams(p, n, markers)
-		}
-	}
-	if !p.texts[k].ascii && c.UnspacedTrigrams && c.NGrams.Max == 2 && c.Tokenizer == TokenizerDefault {
-		s.grams = p.unspacedTrigrams(s.grams, from, to)
-		s.queue(sp, KindNGram, s.grams, c.NGramWeight)
-		s.trace.describeNGrams(p, 3, 0)
-	}
-}
-
-// queueTitled is queue for terms of which the first so many, if any, lie in the title.
-func (s *Scratch) queueTitled(sp space, kind Kind, hashes []uint64, weight float32, title int, factor float32) {
-	if title > 0 {
-		s.queue(sp, kind, hashes[:title], weight*factor)
-		s.trace.countFrom(title)
-		hashes = hashes[title:]
-	}
-	s.queue(sp, kind, hashes, weight)
-	s.trace.countFrom(0)
 }
 
 // unspacedTrigrams returns, in dst's memory, the trigram or noTerm that starts at each
