@@ -118,9 +118,9 @@ func (c *scoreCommand) run(cmd *cobra.Command, b *backend.Backend, args []string
 func (c *scoreCommand) format() render.Format {
 	switch width := terminalWidth(os.Stdout); {
 	case c.json:
-		return render.JSONLines{Layout: c.layout}
+		return &render.JSONLines{Layout: c.layout}
 	case c.csv:
-		return render.CSV{Layout: c.layout}
+		return &render.CSV{Layout: c.layout}
 	default:
 		colour := width > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		return &render.Columns{Layout: c.layout, Width: cmp.Or(width, 100), Heading: width > 0, Colour: colour}

@@ -28,10 +28,10 @@ type Layout struct {
 type JSONLines struct{ Layout }
 
 // AppendHeader implements Format.
-func (JSONLines) AppendHeader(dst []byte) []byte { return dst }
+func (*JSONLines) AppendHeader(dst []byte) []byte { return dst }
 
 // AppendRow implements Format.
-func (f JSONLines) AppendRow(dst []byte, doc *document.Document, p *document.Prediction) []byte {
+func (f *JSONLines) AppendRow(dst []byte, doc *document.Document, p *document.Prediction) []byte {
 	dst = append(dst, '{')
 	if p.ID != "" {
 		dst = append(escape.AppendJSONString(append(dst, `"id":`...), p.ID), ',')
@@ -126,7 +126,7 @@ func appendEvidence(dst []byte, evidence float64) []byte {
 type CSV struct{ Layout }
 
 // AppendHeader implements Format.
-func (f CSV) AppendHeader(dst []byte) []byte {
+func (f *CSV) AppendHeader(dst []byte) []byte {
 	dst = append(dst, "id,label,probability,unsure,evidence,relevance,"...)
 	if f.MultiLabel {
 		dst = append(dst, "labels,"...)
@@ -144,7 +144,7 @@ func (f CSV) AppendHeader(dst []byte) []byte {
 }
 
 // AppendRow implements Format.
-func (f CSV) AppendRow(dst []byte, doc *document.Document, p *document.Prediction) []byte {
+func (f *CSV) AppendRow(dst []byte, doc *document.Document, p *document.Prediction) []byte {
 	cell := func(text string) { dst = append(appendCSVCell(dst, text), ',') }
 	cell(p.ID)
 	if p.Err == nil {

@@ -32,15 +32,16 @@ func TestEveryFormatKeepsHostileRowsInShape(t *testing.T) {
 		columns := &Columns{Layout: layout, Width: 80, Heading: true}
 		columns.Fit([]document.Prediction{p})
 		outputs := map[Format][]byte{}
-		for _, format := range []Format{JSONLines{layout}, CSV{layout}, columns} {
+		asJSON, asCSV := &JSONLines{layout}, &CSV{layout}
+		for _, format := range []Format{asJSON, asCSV, columns} {
 			outputs[format] = format.AppendRow(format.AppendHeader(nil), &doc, &p)
 			requireInert(t, strings.ReplaceAll(string(outputs[format]), "\n", ""))
 		}
-		if line := outputs[JSONLines{layout}]; !json.Valid(line) || bytes.Count(line, []byte("\n")) != 1 {
+		if line := outputs[asJSON]; !json.Valid(line) || bytes.Count(line, []byte("\n")) != 1 {
 			t.Fatalf("not one line of JSON: %s", line)
 		}
 		// The reader also checks that the row has as many cells as the header.
-		if records, err := csv.NewReader(bytes.NewReader(outputs[CSV{layout}])).ReadAll(); err != nil || len(records) != 2 {
+		if records, err := csv.NewReader(bytes.NewReader(outputs[asCSV])).ReadAll(); err != nil || len(records) != 2 {
 			t.Fatalf("CSV gave %q, %v", records, err)
 		}
 	})
@@ -50,7 +51,7 @@ func TestPlainRowsDoNotAllocate(t *testing.T) {
 	doc := document.Document{Text: "Win a free cruise, café included"}
 	p := document.Prediction{ID: "7", Label: "spam", Probability: 0.9876, Evidence: 0.5}
 	buffer := make([]byte, 0, 1024)
-	for _, format := range []Format{JSONLines{}, CSV{}, &Columns{Width: 80}} {
+	for _, format := range []Format{&JSONLines{}, &CSV{}, &Columns{Width: 80}} {
 		if n := testing.AllocsPerRun(10, func() { format.AppendRow(buffer, &doc, &p) }); n > 0 {
 			t.Errorf("%T allocates %v times a row", format, n)
 		}
