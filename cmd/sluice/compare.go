@@ -90,6 +90,12 @@ func (c *compareCommand) compare(cmd *cobra.Command, b *backend.Backend, ref, ot
 	defer noteSkipped(reader)
 	defer showReading("Scoring", reader)()
 	var rows document.Batch
+	unusable := 0
+	defer func() {
+		if unusable > 0 {
+			notef("Skipped %s that could not be scored.", figure.Counted(unusable, "row"))
+		}
+	}()
 	return comparison, b.ScoreAll(ctx, ref, client.ScoreOptions{Recognize: true}, reader.Next, func(s *backend.Scored) (refused error) {
 		rows.Reset()
 		rows.AppendRange(s.Rows, 0, s.Rows.Len())
@@ -98,7 +104,9 @@ func (c *compareCommand) compare(cmd *cobra.Command, b *backend.Backend, ref, ot
 		}
 		err := b.ScoreBatch(ctx, other, &rows, client.ScoreOptions{Recognize: true}, func(theirs client.Scores) {
 			for row := 0; row < rows.Len() && refused == nil; row++ {
-				if err := comparison.Add(s.Rows, row, &s.Predictions[row], &theirs.Predictions[row]); err != nil && !c.input.skipInvalid {
+				if err := comparison.Add(s.Rows, row, &s.Predictions[row], &theirs.Predictions[row]); err != nil && c.input.skipInvalid {
+					unusable++
+				} else if err != nil {
 					refused = &input.RowError{Place: s.Place(row), Err: err}
 				}
 			}

@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,42 +15,6 @@ import (
 	"github.com/sluice/sluice/internal/tools/backend"
 	"github.com/sluice/sluice/internal/tools/render"
 )
-
-// A period is a flag's length of time, which may also be given in days.
-type period time.Duration
-
-const day = 24 * time.Hour
-
-func (p *period) Set(text string) error {
-	d, err := time.ParseDuration(text)
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		d, err = time.ParseDuration(number + "h")
-		d = min(d, math.MaxInt64/24) * 24
-	} else if text == "off" {
-		d, err = 0, nil
-	}
-	if *p = period(d); err != nil || d < 0 {
-		return errors.New("give a time such as 7d, 12h or 30m, or 0 for none")
-	}
-	return nil
-}
-
-func (p period) String() string {
-	d := time.Duration(p)
-	for _, unit := range []struct {
-		length time.Duration
-		name   string
-	}{{day, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
-		if d > 0 && d%unit.length == 0 {
-			return strconv.Itoa(int(d/unit.length)) + unit.name
-		}
-	}
-	return d.String()
-}
-
-func (period) Type() string { return "time" }
-
-func (p period) seconds() uint64 { return uint64(math.Ceil(time.Duration(p).Seconds())) }
 
 // inboxFlags say how a model remembers.
 type inboxFlags struct {

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/internal/storage/store"
@@ -57,47 +53,4 @@ func registerLimits(f *pflag.FlagSet, l *store.Limits, o *server.Options) {
 	f.Lookup("max-memory").DefValue = "75% of what the process may use"
 	f.Var(countFlag(&o.MaxStreams, 1, most), "max-streams", "the most streams and calls open at once")
 	f.Var(countFlag(&o.MaxConnections, 1, most), "max-connections", "the most connections to each address; more have to wait")
-}
-
-// A limitFlag is a number within a range.
-type limitFlag[T int | int64] struct {
-	value       *T
-	least, most T
-	bytes       bool
-}
-
-func countFlag(value *int, least, most int) pflag.Value {
-	return limitFlag[int]{value, least, most, false}
-}
-
-func sizeFlag[T int | int64](value *T, least, most T) pflag.Value {
-	return limitFlag[T]{value, least, most, true}
-}
-
-func (l limitFlag[T]) Set(text string) error {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if l.bytes {
-		n, err = humanize.ParseBytes(text)
-	}
-	if err != nil || n < uint64(l.least) || n > uint64(l.most) {
-		return fmt.Errorf("give a %s from %s to %s", strings.ToLower(l.Type()), l.format(l.least), l.format(l.most))
-	}
-	*l.value = T(n)
-	return nil
-}
-
-func (l limitFlag[T]) format(n T) string {
-	if l.bytes {
-		return strings.NewReplacer(".0", "", " ", "").Replace(humanize.IBytes(uint64(n)))
-	}
-	return strconv.FormatInt(int64(n), 10)
-}
-
-func (l limitFlag[T]) String() string { return l.format(*l.value) }
-
-func (l limitFlag[T]) Type() string {
-	if l.bytes {
-		return "SIZE"
-	}
-	return "NUMBER"
 }
