@@ -152,9 +152,15 @@ func (u *unmasker) linked(i int) bool {
 	return c > ' ' || c == ' ' && u.separator(i-1) <= ' ' && u.separator(i+1) <= ' ' && !u.gapAfter(i)
 }
 
+// mayBeLinked is a quick test that most words of a long text fail.
+func (u *unmasker) mayBeLinked(i int) bool {
+	const twoCharactersApart = 2 + 1 + 2
+	return u.words[i+1].End-u.words[i].Start <= twoCharactersApart
+}
+
 // endOfRun returns the first word after from that is not linked to it.
 func (u *unmasker) endOfRun(from int) (to int) {
-	for to = from + 1; u.linked(to - 1); {
+	for to = from + 1; u.mayBeLinked(to-1) && u.linked(to-1); {
 		to++
 	}
 	return to

@@ -29,6 +29,9 @@ func (u *unmasker) findGaps(read []unmasked) bool {
 	before := scratch.Resize(g.before, u.to-u.from)
 	clear(before)
 	for from, to := u.from, 0; from < u.to; from = to {
+		if to = from + 1; !u.mayBeLinked(from) {
+			continue
+		}
 		if to = u.endOfRun(from); to-from < 2 || u.separator(from) != ' ' {
 			continue
 		}
