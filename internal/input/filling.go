@@ -22,14 +22,17 @@ type filling struct {
 	times *timeline
 	// timeFell says that the rows should have been shuffled after all.
 	timeFell bool
+	// misplaced says that the rows should have been held after all, and not only their extents.
+	misplaced bool
 	// These spare the parsers work, once the first rows have been seen.
-	needsKeys, shuffles atomic.Bool
+	needsKeys, needsExtents, shuffles atomic.Bool
 }
 
 func (f *filling) fill(ctx context.Context) error {
 	r := f.reader
 	f.rows = shuffle.New(false, f.opts.memoryBytes)
 	f.needsKeys.Store(f.opts.Shuffle || f.opts.Fingerprint)
+	f.needsExtents.Store(f.large && f.opts.Shuffle && !f.opts.held && mayMap(r.files))
 	for i := range r.files {
 		r.files[i].Frozen = f.large
 	}
@@ -43,6 +46,9 @@ func (f *filling) fill(ctx context.Context) error {
 		}
 		if first {
 			f.begin(p.Batch)
+		}
+		if f.misplaced = f.mapped != nil && len(p.Extents) == 0; f.misplaced {
+			return nil
 		}
 		if err := f.add(p); err != nil {
 			return err
@@ -64,7 +70,10 @@ func (f *filling) identify(p *parsed) {
 		f.opts.Visit(&p.Batch.Batch)
 	}
 	if f.needsKeys.Load() {
-		p.keys = shuffle.ContentKeys(&p.Batch.Batch)
+		p.Keys = shuffle.ContentKeys(p.Keys, &p.Batch.Batch)
+	}
+	if f.needsExtents.Load() && len(p.skipped) == 0 {
+		findExtents(p.Batch)
 	}
 	if f.large && !f.shuffles.Load() {
 		p.digest = digestOf(p.Batch)
@@ -82,10 +91,12 @@ func (f *filling) begin(first *Batch) {
 	if f.opts.Shuffle && f.times == nil {
 		f.rows = shuffle.New(true, f.opts.memoryBytes)
 		f.shuffles.Store(true)
+		f.mapped = newMapped(f.reader, first)
 	} else if f.large && first.Verbatim != "" {
 		f.again = new(rereading)
 		f.needsKeys.Store(f.opts.AllFingerprints)
 	}
+	f.needsExtents.Store(f.mapped != nil)
 }
 
 func (f *filling) add(p parsed) error {
@@ -99,14 +110,17 @@ func (f *filling) add(p parsed) error {
 		f.again.add(p)
 		return nil
 	}
-	if p.keys == nil {
-		p.keys = make([]uint64, p.Len())
+	if len(p.Keys) == 0 {
+		p.Keys = append(p.Keys, make([]uint64, p.Len())...)
 	}
-	return f.rows.Add(p.Batch, p.keys)
+	if f.mapped == nil {
+		p.Extents = p.Extents[:0]
+	}
+	return f.rows.Add(p.Batch)
 }
 
 func (f *filling) leaks() []string {
-	if f.finder == nil {
+	if f.finder == nil || f.misplaced {
 		return nil
 	}
 	return f.finder.Leaks(false)

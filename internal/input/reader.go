@@ -25,6 +25,8 @@ const (
 	maxDescriptions = 3
 )
 
+func parsers() int { return min(runtime.GOMAXPROCS(0), maxParsers) }
+
 // A Reader yields the rows of some files, in order. Next is for one goroutine;
 // the other methods are safe from any.
 type Reader struct {
@@ -56,7 +58,6 @@ type Reader struct {
 // parsed is a batch that has been filled and checked.
 type parsed struct {
 	*Batch
-	keys    []uint64
 	digest  uint64
 	skipped []*RowError
 	failure error // ends the reading after these rows
@@ -103,8 +104,7 @@ func (r *Reader) Next() (*Batch, error) {
 
 func (r *Reader) next(ctx context.Context) (parsed, error) {
 	r.start.Do(func() {
-		parsers := min(runtime.GOMAXPROCS(0), maxParsers)
-		r.stream = parallel.Start(parsers, 2*parsers, r.readFiles)
+		r.stream = parallel.Start(parsers(), 2*parsers(), r.readFiles)
 	})
 	if r.stream == nil {
 		return parsed{}, parallel.ErrClosed
@@ -179,17 +179,23 @@ func (r *Reader) readFile(out *format.Output, index int) error {
 	return readAnyFormat(&format.File{File: file, Output: out, Index: index, Stream: stream, Format: expectedFormat(file, &opts), Options: &opts})
 }
 
+// checkBatch adds the rows that the check refuses to a filled batch's errors.
+func (r *Reader) checkBatch(b *Batch) {
+	if r.check == nil {
+		return
+	}
+	var all []document.Rejection
+	from := 0
+	for _, unread := range b.Errors {
+		all = append(append(all, r.checkRows(b, from, unread.Index)...), unread)
+		from = unread.Index + 1
+	}
+	b.Errors = append(all, r.checkRows(b, from, b.Len())...)
+}
+
 // settle checks a filled batch and deals with its bad rows.
 func (r *Reader) settle(b *Batch) parsed {
-	if r.check != nil {
-		var all []document.Rejection
-		from := 0
-		for _, unread := range b.Errors {
-			all = append(append(all, r.checkRows(b, from, unread.Index)...), unread)
-			from = unread.Index + 1
-		}
-		b.Errors = append(all, r.checkRows(b, from, b.Len())...)
-	}
+	r.checkBatch(b)
 	p := parsed{Batch: b, skipped: b.Omitted}
 	switch {
 	case len(b.Errors) == 0:
@@ -303,7 +309,7 @@ func (r *Reader) firstPlan() *columns.Plan {
 	return r.plans[0]
 }
 
-// rewind has a Reader that has reached its end start again, without some columns.
+// rewind has a Reader start again, without some columns.
 func (r *Reader) rewind(leaks []string) {
 	r.stop()
 	r.mu.Lock()

@@ -12,6 +12,8 @@ import (
 	"github.com/sluice/sluice/internal/input/shuffle"
 )
 
+var errChanged = reading.Invalidf("a file was changed while it was being learned: learn from a copy of it")
+
 // A rereading stands in for a spool of rows in order. To parse a plain file a second
 // time is much quicker than to write its rows out and read them back, and takes no room.
 type rereading struct {
@@ -26,16 +28,16 @@ func digestOf(b *Batch) uint64 {
 	if b.Verbatim != "" {
 		return xxhash.Sum64String(b.Verbatim)
 	}
-	return xxhash.Sum64(fmt.Append(nil, shuffle.ContentKeys(&b.Batch)))
+	return xxhash.Sum64(fmt.Append(nil, shuffle.ContentKeys(nil, &b.Batch)))
 }
 
 func (h *rereading) add(p parsed) {
 	if h.digests == nil { // the first rows show what the flags make of the bytes
-		h.bytes.Count(0, shuffle.ContentKeys(&p.Batch.Batch), false)
+		h.bytes.Count(0, shuffle.ContentKeys(nil, &p.Batch.Batch), false)
 	}
 	h.digests = append(h.digests, p.digest)
 	h.bytes.Count(p.Len(), []uint64{p.digest}, false)
-	h.contents.Count(p.Len(), p.keys, false)
+	h.contents.Count(p.Len(), p.Keys, false)
 }
 
 // drain yields all rows but the first skip, from the files that first has checked.
@@ -46,7 +48,7 @@ func (h *rereading) drain(first *Reader, skip int, yield func(*Batch) error) err
 	for _, digest := range h.digests {
 		p, err := r.next(context.Background())
 		if errors.Is(err, io.EOF) || err == nil && p.digest != digest {
-			return reading.Invalidf("a file was changed while it was being learned: learn from a copy of it")
+			return errChanged
 		} else if err != nil {
 			return err
 		}

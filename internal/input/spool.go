@@ -20,7 +20,7 @@ type SpoolOptions struct {
 	// KeepTime overrules Shuffle if a time field only rises.
 	KeepTime bool
 	// Reread lets files be read a second time: without the guessed fields that give the
-	// label away, and in place of holding many rows in order.
+	// label away, and in place of holding many rows.
 	Reread bool
 	// Check, if set, is as for Reader.Check. It may see a row twice if Reread is set.
 	Check Check
@@ -29,7 +29,8 @@ type SpoolOptions struct {
 	// Fingerprint makes the first of Spooled.Fingerprints meaningful, and AllFingerprints the rest.
 	Fingerprint, AllFingerprints bool
 
-	memoryBytes int // in place of spoolMemory, for tests
+	memoryBytes int  // in place of spoolMemory, for tests
+	held        bool // the rows themselves are held, even where their extents might do
 }
 
 // spoolMemory is how much is held before a temporary file is used.
@@ -41,10 +42,11 @@ type Spooled struct {
 	RisingTime string
 
 	reader *Reader
-	// rows is empty if again is set.
-	rows  *shuffle.Spool
-	again *rereading
-	skip  int
+	// rows is empty if again is set, and has only extents if mapped is.
+	rows   *shuffle.Spool
+	again  *rereading
+	mapped *mapped
+	skip   int
 
 	start     sync.Once
 	stream    *parallel.Stream[*Batch]
@@ -65,13 +67,13 @@ func Spool(ctx context.Context, r *Reader, opts SpoolOptions) (*Spooled, error) 
 			return nil, errors.Join(err, f.Close())
 		}
 		leaks := f.leaks()
-		if leaks == nil && !f.timeFell {
+		if leaks == nil && !f.timeFell && !f.misplaced {
 			return f.Spooled, nil
 		}
 		if err := f.Close(); err != nil {
 			return nil, err
 		}
-		opts.KeepTime = opts.KeepTime && !f.timeFell
+		opts.KeepTime, opts.held = opts.KeepTime && !f.timeFell, opts.held || f.misplaced
 		r.rewind(append(r.opts.Leaks, leaks...))
 	}
 }
@@ -99,13 +101,19 @@ func (s *Spooled) Skip(n int) { s.skip = n }
 func (s *Spooled) Next() (*Batch, error) {
 	s.start.Do(func() {
 		s.producing.Add(1)
-		s.stream = parallel.Start(1, 2, func(submit func(parallel.Job[*Batch]) error) error {
+		workers := parsers()
+		s.stream = parallel.Start(workers, workers, func(submit func(parallel.Job[*Batch]) error) error {
 			defer s.producing.Done()
 			// Closing a large file takes a while, so it starts while the last rows are in use.
 			defer s.producing.Go(func() { _ = s.rows.Close() })
 			yield := func(b *Batch) error { return submit(func() (*Batch, error) { return b, nil }) }
-			if s.again != nil {
+			switch {
+			case s.again != nil:
 				return s.again.drain(s.reader, s.skip, yield)
+			case s.mapped != nil:
+				return s.rows.DrainExtents(s.reader.names, s.skip, func(b *Batch) error {
+					return submit(func() (*Batch, error) { return s.mapped.fill(b, s.rows) })
+				})
 			}
 			return s.rows.Drain(s.reader.names, s.skip, yield)
 		})
@@ -122,5 +130,5 @@ func (s *Spooled) Close() error {
 		s.stream.Close()
 		s.producing.Wait()
 	}
-	return s.rows.Close()
+	return errors.Join(s.rows.Close(), s.mapped.close())
 }

@@ -1,4 +1,4 @@
-// Package memory hides the wait for data that is visited at random. Nothing in it changes a result.
+// Package memory says how much there is, and hides the wait for data that is visited at random.
 package memory
 
 import "unsafe"

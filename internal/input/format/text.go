@@ -32,6 +32,8 @@ type Layout struct {
 	Cut         source.Cutter
 	// Parse adds the rows of a block, which the batch has borrowed. It runs on any core.
 	Parse func(*reading.Batch, Block)
+	// Loose says that each row starts a line, and means the same wherever it stands.
+	Loose bool
 	// End, if set, is given the last byte that is not white space.
 	End func(last byte) error
 }
@@ -130,6 +132,11 @@ func (f *File) ReadBlocks(l *Layout, charset *source.Charset) error {
 	f.Announce(l.Description, l.Plan)
 	line := 1 + reading.CountLines(f.Stream.Ahead()[:l.Start])
 	f.Stream.Skip(l.Start)
+	offset, err := f.Stream.Offset()
+	if err != nil {
+		return err
+	}
+	reparse := func(b *reading.Batch, text string) { l.Parse(b, Block{Text: text}) }
 	var last byte
 	for {
 		b := f.NewBatch()
@@ -138,7 +145,8 @@ func (f *File) ReadBlocks(l *Layout, charset *source.Charset) error {
 		k := Block{Text: reading.View(data), Line: line}
 		line += reading.CountLines(k.Text)
 		if f.Stream.IsVerbatim() {
-			b.Verbatim = k.Text
+			b.Verbatim, b.Offset, b.Line = k.Text, offset, k.Line
+			offset += int64(len(data))
 		}
 		if rest := strings.TrimRight(k.Text, " \t\r\n"); rest != "" {
 			last = rest[len(rest)-1]
@@ -147,7 +155,9 @@ func (f *File) ReadBlocks(l *Layout, charset *source.Charset) error {
 			if charset != nil {
 				k.Charset, k.Suspect = *charset, !charset.Fits(k.Text)
 			}
-			l.Parse(b, k)
+			if l.Parse(b, k); l.Loose && b.Verbatim != "" && !k.Suspect {
+				b.Reparse = reparse
+			}
 		}); err != nil {
 			return err
 		}

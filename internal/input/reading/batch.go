@@ -35,12 +35,24 @@ type Batch struct {
 	File int
 	// Verbatim is the text that the rows came from, if it stands so in a file on disk.
 	Verbatim string
-	files    []string
-	block    []byte
+	// Offset and Line are where Verbatim starts in the file.
+	Offset int64
+	Line   int
+	// Reparse is set if any of the file's rows can be put end to end and read as they were here.
+	// It adds those of a text that an empty batch has borrowed.
+	Reparse func(b *Batch, text string)
+	// Keys and Extents are room for a spool's notes on each row.
+	Keys    []uint64
+	Extents []Extent
+	files   []string
+	block   []byte
 }
 
 // An Origin is a Place that holds the file's index in place of its name.
 type Origin struct{ File, Line int }
+
+// An Extent is where a row's lines lie in its file, with a checksum of them.
+type Extent struct{ Start, Size, Line, Sum uint32 }
 
 var batches = sync.Pool{New: func() any { return new(Batch) }}
 
@@ -61,7 +73,7 @@ func (b *Batch) Place(row int) Place {
 func (b *Batch) Release() {
 	b.Reset()
 	b.Errors, b.Omitted, b.Origins = nil, nil, b.Origins[:0]
-	b.Verbatim = ""
+	b.Verbatim, b.Reparse, b.Keys, b.Extents = "", nil, b.Keys[:0], b.Extents[:0]
 	batches.Put(b)
 }
 

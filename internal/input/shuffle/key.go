@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/base/scratch"
 	"github.com/sluice/sluice/internal/base/textkey"
 	"github.com/sluice/sluice/internal/input/reading"
 )
@@ -18,11 +19,11 @@ func mix(h, x uint64) uint64 {
 	return h ^ h>>29
 }
 
-// ContentKeys hashes what a model learns from each row. It leaves out the id, and what
+// ContentKeys hashes, into dst's memory, what a model learns from each row. It leaves out the id, and what
 // saving a file again may change, so that such a file keeps its order. Rows with one key
 // keep the order in which they came, so a model must not tell them apart. An interrupted
 // run is recognized by these keys, so they must not change between releases.
-func ContentKeys(b *document.Batch) []uint64 {
+func ContentKeys(dst []uint64, b *document.Batch) []uint64 {
 	labels := make([]uint64, len(b.LabelNames()))
 	for i, label := range b.LabelNames() {
 		for _, c := range []byte(spellingKey(label)) {
@@ -36,7 +37,7 @@ func ContentKeys(b *document.Batch) []uint64 {
 			fields[i].name = mix(fields[i].name, textkey.Of(""))
 		}
 	}
-	keys, onlyText := make([]uint64, b.Len()), b.OnlyText()
+	keys, onlyText := scratch.Resize(dst, b.Len()), b.OnlyText()
 	for row := range keys {
 		key := textkey.Of(b.Text(row))
 		for _, label := range b.Labels(row) {

@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"strings"
@@ -17,14 +16,20 @@ import (
 // columns would take one each. It never leaves the process. The notation is that of a batch's encoding.
 //
 //	record = key:u64 size:u32 textSize:u32 line:u64 text file:n [label:name] extras?
+//	       | key:u64 size:u32 start:u32 extentSize:u32 line:u32 sum:u32
 //	extras = id:string user:string mail:string [f32] correction:u8 (0 | 1 weight:f64) keys:name value...
 //	name   = number+1:n | 0 string
 type record []byte
 
-const headerBytes = 24
+const headerBytes, extentRecordBytes = 24, 28
 
 func (r record) key() uint64       { return binary.LittleEndian.Uint64(r) }
 func (r record) setKey(key uint64) { binary.LittleEndian.PutUint64(r, key) }
+
+func (r record) extent() reading.Extent {
+	le := binary.LittleEndian
+	return reading.Extent{Start: le.Uint32(r[12:]), Size: le.Uint32(r[16:]), Line: le.Uint32(r[20:]), Sum: le.Uint32(r[24:])}
+}
 
 // firstRecord returns nil unless data starts with a whole record.
 func firstRecord(data []byte) record {
@@ -96,8 +101,14 @@ func (p *packer) start(rows *reading.Batch) {
 }
 
 // pack returns a record that is valid until the next.
-func (p *packer) pack(row int, key uint64) record {
-	b := p.rows
+func (p *packer) pack(row int) record {
+	b, key := p.rows, p.rows.Keys[row]
+	if len(b.Extents) > 0 {
+		e, le := &b.Extents[row], binary.LittleEndian
+		p.record = le.AppendUint32(le.AppendUint64(p.record[:0], key), extentRecordBytes)
+		p.record = le.AppendUint32(le.AppendUint32(le.AppendUint32(le.AppendUint32(p.record, e.Start), e.Size), e.Line), e.Sum)
+		return p.record
+	}
 	text, labels, origin := b.Text(row), b.Labels(row), b.Origins[row]
 	r := append(scratch.Resize(p.record, headerBytes), text...)
 	r = packed.AppendCount(packed.AppendCount(r, origin.File), len(labels))
@@ -150,9 +161,7 @@ func (p *packer) appendExtras(r []byte, row int) []byte {
 // An unpacker makes batches of records.
 type unpacker struct {
 	*names
-	// usual has the spellings that replace others.
-	usual map[string]string
-	rows  *reading.Batch
+	rows *reading.Batch
 	// These have the batch's numbers for a name's label or keys.
 	labels scratch.Cache[uint32]
 	keys   scratch.Cache[[]uint32]
@@ -188,7 +197,7 @@ func (u *unpacker) unpack(b *reading.Batch, records []byte) {
 func (u *unpacker) label(n name) uint32 {
 	number, known := u.labels.Get(n.number)
 	if !known || n.number == 0 {
-		number = u.rows.LabelNumber(cmp.Or(u.usual[n.text], n.text))
+		number = u.rows.LabelNumber(n.text)
 		u.labels.Put(n.number, number)
 	}
 	return number

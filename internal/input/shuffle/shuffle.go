@@ -44,20 +44,21 @@ func New(shuffled bool, memory int) *Spool {
 	return s
 }
 
-// Add copies a batch, whose rows have these ContentKeys.
-func (s *Spool) Add(b *reading.Batch, contents []uint64) (err error) {
-	s.Count(b.Len(), contents, s.keyed != nil)
+// Add copies a batch whose Keys are its ContentKeys. If the rows have Extents, as either all or
+// none must, it holds only those.
+func (s *Spool) Add(b *reading.Batch) (err error) {
+	s.Count(b.Len(), b.Keys, s.keyed != nil)
 	if s.packer.start(b); s.keyed != nil {
 		s.spellings.count(&b.Batch)
 	}
-	for row := 0; row < len(contents) && err == nil; row++ {
-		if r := s.packer.pack(row, contents[row]); s.keyed == nil {
+	for row := 0; row < len(b.Keys) && err == nil; row++ {
+		if r := s.packer.pack(row); s.keyed == nil {
 			err = s.store.write(&s.inOrder, r)
 		} else if opensWithEmptyLine(b.Text(row)) {
 			err = s.store.write(&s.late, r)
 		} else {
 			const rowsAhead = 12
-			s.counts.expect(contents[min(row+rowsAhead, len(contents)-1)])
+			s.counts.expect(b.Keys[min(row+rowsAhead, len(b.Keys)-1)])
 			err = s.number(r)
 		}
 	}
@@ -119,19 +120,39 @@ func (s *Spool) Finish(ctx context.Context) (warning string, err error) {
 	return warning, s.numberUncounted(ctx)
 }
 
-// Drain yields all rows but the first skip, once. files are the names that their origins refer to.
-func (s *Spool) Drain(files []string, skip int, yield func(*reading.Batch) error) (err error) {
-	u := unpacker{names: s.packer.names, usual: s.usual}
-	b := reading.NewBatch(files, 0)
-	records, rows := b.Block(), 0
+// each visits all records but the first skip, once.
+func (s *Spool) each(skip int, use func(record) error) error {
 	visit := func(r record) error {
 		if skip > 0 {
 			skip--
 			return nil
 		}
-		if rows == reading.MaxBatchRows || rows > 0 && len(records)+len(r) > reading.BatchBytes {
-			u.unpack(b, records)
-			if err := yield(b); err != nil {
+		return use(r)
+	}
+	if s.keyed == nil {
+		return s.store.each(&s.inOrder, visit)
+	}
+	return s.keyed.drain(new(sorter), s.memory/4, visit)
+}
+
+// isFull reports whether a batch of so many rows and bytes has no room for another row of this size.
+func isFull(rows, bytes, size int) bool {
+	return rows == reading.MaxBatchRows || rows > 0 && bytes+size > reading.BatchBytes
+}
+
+// Drain yields all rows but the first skip, once. files are the names that their origins refer to.
+func (s *Spool) Drain(files []string, skip int, yield func(*reading.Batch) error) error {
+	u := unpacker{names: s.packer.names}
+	b := reading.NewBatch(files, 0)
+	records, rows := b.Block(), 0
+	flush := func() error {
+		u.unpack(b, records)
+		s.Respell(&b.Batch)
+		return yield(b)
+	}
+	err := s.each(skip, func(r record) error {
+		if isFull(rows, len(records), len(r)) {
+			if err := flush(); err != nil {
 				return err
 			}
 			b = reading.NewBatch(files, 0)
@@ -139,16 +160,31 @@ func (s *Spool) Drain(files []string, skip int, yield func(*reading.Batch) error
 		}
 		records, rows = append(records, r...), rows+1
 		return nil
-	}
-	if s.keyed == nil {
-		err = s.store.each(&s.inOrder, visit)
-	} else {
-		err = s.keyed.drain(new(sorter), s.memory/4, visit)
-	}
+	})
 	if err != nil || rows == 0 {
 		return err
 	}
-	u.unpack(b, records)
+	return flush()
+}
+
+// DrainExtents is Drain for rows that came with Extents. The batches have nothing else, and
+// want Respell once they are filled.
+func (s *Spool) DrainExtents(files []string, skip int, yield func(*reading.Batch) error) error {
+	b, bytes := reading.NewBatch(files, 0), 0
+	err := s.each(skip, func(r record) error {
+		e := r.extent()
+		if isFull(len(b.Extents), bytes, int(e.Size)) {
+			if err := yield(b); err != nil {
+				return err
+			}
+			b, bytes = reading.NewBatch(files, 0), 0
+		}
+		b.Extents, bytes = append(b.Extents, e), bytes+int(e.Size)
+		return nil
+	})
+	if err != nil || len(b.Extents) == 0 {
+		return err
+	}
 	return yield(b)
 }
 

@@ -37,7 +37,8 @@ func TestEveryRowComesBackWhole(t *testing.T) {
 				b.Origins = append(b.Origins, reading.Origin{Line: len(want)})
 				want[len(want)] = b.Example(row)
 			}
-			if err := s.Add(b, ContentKeys(&b.Batch)); err != nil {
+			b.Keys = ContentKeys(nil, &b.Batch)
+			if err := s.Add(b); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -63,3 +63,21 @@ func (s spellings) usual() (usual map[string]string, warning string) {
 	}
 	return usual, ""
 }
+
+// Respell gives a batch's labels their usual spellings. It may run on any goroutine.
+func (s *Spool) Respell(b *document.Batch) {
+	if !slices.ContainsFunc(b.LabelNames(), func(label string) bool { return s.usual[label] != "" }) {
+		return
+	}
+	var usual, numbers []uint32
+	for _, label := range b.LabelNames() {
+		usual = append(usual, b.LabelNumber(cmp.Or(s.usual[label], label)))
+	}
+	for row := range b.Len() {
+		numbers = numbers[:0]
+		for _, label := range b.Labels(row) {
+			numbers = append(numbers, usual[label])
+		}
+		b.SetLabelNumbers(row, numbers)
+	}
+}

@@ -84,6 +84,15 @@ func (s *Stream) Err() error { return s.err }
 // IsVerbatim reports whether the bytes are those of a regular file, with nothing to unpack or decode.
 func (s *Stream) IsVerbatim() bool { return s.file != nil }
 
+// Offset returns where in its file a verbatim stream goes on.
+func (s *Stream) Offset() (int64, error) {
+	if s.file == nil {
+		return 0, nil
+	}
+	read, err := s.file.Seek(0, io.SeekCurrent)
+	return read - int64(len(s.ahead)), err
+}
+
 // Await waits for one more read, however long that takes.
 func (s *Stream) Await() { s.more(nil) }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/base/memory"
 	"github.com/sluice/sluice/model"
 )
 
@@ -46,7 +47,7 @@ func (l Limits) withDefaults() Limits {
 	l.Labels = cmp.Or(l.Labels, defaults.MaxLabels)
 	l.ModelBytes = cmp.Or(l.ModelBytes, defaults.MaxBytes)
 	if l.Memory == 0 {
-		l.Memory = processMemory() / 4 * 3
+		l.Memory = memory.Limit() / 4 * 3
 	}
 	return l
 }

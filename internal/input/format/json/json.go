@@ -92,7 +92,7 @@ func layout(h *format.Head) (*format.Layout, error) {
 	}
 	f.inputOf, f.template = pathFinder(f.plan, s), f.templateOf(text)
 	l.Description += ": " + f.plan.Describe()
-	l.Plan, l.Parse = f.plan, f.parse
+	l.Plan, l.Parse, l.Loose = f.plan, f.parse, !f.spread
 	return l, nil
 }
 

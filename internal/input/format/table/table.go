@@ -242,7 +242,7 @@ func (h head) tableLayout(separator byte, start int) (*format.Layout, error) {
 		return nil, err
 	}
 	t.prepare(s)
-	return &format.Layout{Description: description + ": " + t.plan.Describe(), Plan: t.plan, Start: start, Cut: t.cut, Parse: t.parse}, nil
+	return &format.Layout{Description: description + ": " + t.plan.Describe(), Plan: t.plan, Start: start, Cut: t.cut, Parse: t.parse, Loose: true}, nil
 }
 
 func (t *table) sample(rows []sampleRow) *columns.Sample {

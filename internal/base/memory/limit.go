@@ -1,4 +1,4 @@
-package store
+package memory
 
 import (
 	"runtime/debug"
@@ -8,9 +8,9 @@ import (
 	machinememory "github.com/pbnjay/memory"
 )
 
-// processMemory is the least of the machine's memory, its control group's limit
+// Limit is the least of the machine's memory, its control group's limit
 // and GOMEMLIMIT.
-var processMemory = sync.OnceValue(func() int64 {
+var Limit = sync.OnceValue(func() int64 {
 	limit := uint64(debug.SetMemoryLimit(-1))
 	if total := machinememory.TotalMemory(); total > 0 {
 		limit = min(limit, total)
