@@ -45,7 +45,7 @@ func newMetrics(s *Server) *metrics {
 
 	m.panics = with.NewCounter(prometheus.CounterOpts{Name: "sluice_panics_total", Help: "Panics that were recovered from."})
 	m.reloadFailed = with.NewGauge(prometheus.GaugeOpts{
-		Name: "sluice_credentials_reload_failed", Help: "1 while a certificate or token file is faulty and its last good version is in force.",
+		Name: "sluice_credentials_reload_failed", Help: "1 while a certificate or token file is faulty.",
 	})
 	return m
 }

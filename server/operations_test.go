@@ -65,6 +65,17 @@ func TestMetricsProbesAndLog(t *testing.T) {
 	}
 }
 
+func TestEveryServiceHasAHealthStatus(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{}, store.Limits{})
+	for method := range f.newWebCalls().handlers {
+		service := strings.Split(method, "/")[1]
+		if _, err := f.health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: service}); err != nil {
+			t.Errorf("%s: %v", service, err)
+		}
+	}
+}
+
 func TestShutdownAnswersAllThatItApplies(t *testing.T) {
 	t.Parallel()
 	f := startFixture(t, Options{}, store.Limits{})

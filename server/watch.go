@@ -45,6 +45,7 @@ func (s *Server) refresh() {
 	}
 	for _, service := range []string{
 		"", classifierService.ServiceName, sluicev1.ModelService_ServiceDesc.ServiceName, sluicev1.TextService_ServiceDesc.ServiceName,
+		sluicev1.InboxService_ServiceDesc.ServiceName, sluicev1.HistoryService_ServiceDesc.ServiceName,
 	} {
 		s.health.SetServingStatus(service, status)
 	}
