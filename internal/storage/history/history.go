@@ -10,6 +10,7 @@
 package history
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"math"
@@ -48,7 +49,7 @@ type History struct {
 	versions map[string]line
 	// challenger is nil unless one follows the live line.
 	challenger *challenger
-	// now is the latest moment that is known.
+	// now is the last entry's moment. It can go back, so that a clock that was once ahead does not age all that follows.
 	now int64
 	// pausedUntil is when a Pause ends.
 	pausedUntil int64
@@ -119,7 +120,7 @@ func (h *History) Returning(version string) func(m *model.Model, keeper Keeper) 
 }
 
 // Learned adds the rows of a batch that m has learned: those from one on, but for the rejected.
-// A time of 0 stands for the latest known.
+// A time of 0 stands for the last known.
 func (h *History) Learned(m *model.Model, rows *document.Batch, from int, rejected []document.Rejection, source Source) {
 	for _, rejection := range rejected {
 		h.addRows(m, rows, from, rejection.Index, source)
@@ -151,9 +152,8 @@ func (h *History) Changed(change Change, now int64) {
 }
 
 func (h *History) add(r record) {
-	if h.now = max(h.now, r.Time); r.Time == 0 {
-		r.Time = h.now
-	}
+	h.now = cmp.Or(r.Time, h.now)
+	r.Time = h.now
 	r.first = h.tail.end
 	h.pending = h.tail.append(h.pending, &r)
 	h.tail.end = r.end()

@@ -33,6 +33,7 @@ func NewDraft(m *model.Model, settings Settings, now int64) *Draft {
 // Learn takes the examples that each passes on, with their times and producers. It calls
 // grown after each batch, and stops if that fails.
 func (d *Draft) Learn(ctx context.Context, each func(use func(*document.Batch, Source) error) error, grown func() error) error {
+	defer func(now int64) { d.history.now = now }(d.history.now) // the examples are from long ago
 	walk := func(use func(*record) error) error {
 		return each(func(rows *document.Batch, source Source) error { return use(&record{Source: source, rows: rows}) })
 	}

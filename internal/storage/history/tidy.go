@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -20,11 +21,11 @@ const (
 
 // Pause keeps examples from passing into the base, which would spoil the work that is done ahead
 // for an erasure or a challenger. It ends with those, or at half as much again as the history's size.
-func (h *History) Pause(now int64) { h.pausedUntil = max(now, h.now) + LongestPause.Milliseconds() }
+func (h *History) Pause(now int64) { h.pausedUntil = cmp.Or(now, h.now) + LongestPause.Milliseconds() }
 
 // Overdue reports whether examples should pass into the base at a moment.
 func (r *Report) Overdue(now int64) bool {
-	if now < r.pausedUntil {
+	if left := r.pausedUntil - now; left > 0 && left < 2*LongestPause.Milliseconds() { // a longer pause came from a wrong clock
 		return r.Bytes > r.MaxBytes+r.MaxBytes/2
 	}
 	return r.Bytes > r.MaxBytes || r.Bytes > 0 && r.Oldest+r.maxAge() <= now
@@ -33,15 +34,14 @@ func (r *Report) Overdue(now int64) bool {
 // Tidy passes the oldest examples into the base if the history is past a bound, and makes
 // a segment of the tail if that is due. After an error nothing has changed.
 func (h *History) Tidy(now int64, files Files, keeper Keeper) error {
-	given := now // which is long ago for examples that come from another history
-	now = max(now, h.now)
+	now = cmp.Or(now, h.now)
 	if r := h.Report(); r.Overdue(now) || len(h.segments) > mostSegments {
 		if err := h.trim(h.leaving(r.Bytes, now), files, keeper); err != nil {
 			return err
 		}
 	}
 	h.now = now
-	if t := h.tail; t.bytes >= min(largestSegment, h.settings.MaxBytes/partsOfBound) || t.bytes > 0 && given-t.oldest >= h.settings.maxAge()/partsOfBound {
+	if t := h.tail; t.bytes >= min(largestSegment, h.settings.MaxBytes/partsOfBound) || t.bytes > 0 && now-t.oldest >= h.settings.maxAge()/partsOfBound {
 		h.seal(keeper)
 	}
 	return nil

@@ -241,6 +241,24 @@ func TestOldExamplesPassIntoTheBase(t *testing.T) {
 	}
 }
 
+func TestAHistoryRecoversFromAClockThatWasAhead(t *testing.T) {
+	now, options := time.Unix(2e9, 0), inMemory(crashfs.New())
+	options.now = func() time.Time { return now }
+	s := keeping(t, options, &history.Edit{MaxSeconds: 3600})
+	check(t, teach(s, signed(1, 1)...))
+	now = time.Unix(1e9, 0)
+	check(t, teach(s, signed(2, 3)...))
+	check(t, teach(s, signed(5, 1)...))
+	if r := historyOf(s); r.Examples != 5 {
+		t.Errorf("the history is %+v once the clock is right, want all 5 examples", r)
+	}
+	now = now.Add(2 * time.Hour)
+	check(t, teach(s, signed(6, 1)...))
+	if r := historyOf(s); r.Examples != 1 {
+		t.Errorf("the history is %+v two hours later, want only the last example", r)
+	}
+}
+
 func TestPowerCutAtEveryStepOfAForget(t *testing.T) {
 	t.Parallel()
 	request := ForgetRequest{Model: "m", Users: []string{"user2"}}
