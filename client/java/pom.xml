@@ -4,7 +4,7 @@
 
   <groupId>sluice</groupId>
   <artifactId>sluice-client</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Java client for Sluice, the streaming text classifier</description>
 
   <properties>
