@@ -68,8 +68,7 @@ func newRootCommand(a *app) *cobra.Command {
 	)
 	a.register(root)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		// Not for a service, which must be able to give memory back.
-		if cmd.GroupID == groupClassify || cmd.GroupID == groupText {
+		if isBulkJob(cmd) {
 			memory.UseHugePages()
 		}
 		a.allowSettings(cmd.Flags())
@@ -179,4 +178,11 @@ func interruptible(parent context.Context) (context.Context, context.CancelFunc)
 	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
+}
+
+// isBulkJob reports whether a command gains by huge pages. A service must be able to give
+// memory back, and a single document is done in little more time than they take to set up.
+func isBulkJob(cmd *cobra.Command) bool {
+	single := cmd.Flags().Changed("text") || cmd.Name() == "filter" || cmd.Name() == "similarity"
+	return !single && (cmd.GroupID == groupClassify || cmd.GroupID == groupText)
 }
