@@ -29,9 +29,12 @@ const (
 	disguisedOneIn = 16
 )
 
+// A stretch is some of a page's words in a row.
+type stretch struct{ from, to int }
+
 // An unmasked word takes the place of one or more on its page.
 type unmasked struct {
-	from, to     int  // the words that it replaces
+	stretch
 	written, now span // in the folded text, and after it
 	way          way
 }
@@ -75,8 +78,8 @@ func (p *page) unmask(table *fold.Table, texts []string) {
 	}
 }
 
-// readText reads the words that give themselves away. If they are many, or have run together, it reads
-// the text again, and then takes every word that may be disguised in the same ways.
+// readText reads the words that give themselves away. If they are many, it reads the text again, and then
+// takes every word that may be disguised in the same ways. If they are few but have run together, it reads only them again.
 func (u *unmasker) readText(suspects []uint32) {
 	first, size := len(u.unmasked), len(u.buf)
 	i := u.from
@@ -97,14 +100,22 @@ func (u *unmasker) readText(suspects []uint32) {
 		}
 	}
 	var ways way
-	words := 0
+	words, longest := 0, 0
+	u.again = u.again[:0]
 	for _, word := range u.unmasked[first:] {
-		ways, words = ways|word.way, words+word.to-word.from
+		ways, words, longest = ways|word.way, words+word.to-word.from, max(longest, word.to-word.from)
+		u.again = append(u.again, word.stretch)
 	}
-	if words > 0 && (u.findGaps(u.unmasked[first:]) || words*disguisedOneIn >= u.to-u.from) {
+	throughout := words > 0 && words*disguisedOneIn >= u.to-u.from
+	if throughout {
+		u.again = append(u.again[:0], stretch{u.from, u.to})
+	}
+	if longest > longestSpacedWord && u.findGaps(u.again) || throughout {
 		u.unmasked, u.buf = u.unmasked[:first], u.buf[:size]
-		for i := u.from; i < u.to; {
-			i = u.readWord(i, ways)
+		for _, s := range u.again {
+			for i := s.from; i < s.to; {
+				i = u.readWord(i, ways)
+			}
 		}
 	}
 }
@@ -201,7 +212,7 @@ func (u *unmasker) readWord(from int, expected way) (to int) {
 		return to
 	}
 	written, now := span{Start: u.words[from].Start, End: u.words[to-1].End}, span{Start: uint32(start), End: uint32(len(u.buf))}
-	u.unmasked = append(u.unmasked, unmasked{from, to, written, now, used})
+	u.unmasked = append(u.unmasked, unmasked{stretch{from, to}, written, now, used})
 	return to
 }
 

@@ -49,6 +49,7 @@ func TestPinnedDisguises(t *testing.T) {
 		{"một người Việt þú", "một người việt þú", ""},
 		{"中 文 字 典", "中 文 字 典", ""},
 		{"h1n1 mp3" + strings.Repeat(" word", 15), "hini mp3" + strings.Repeat(" word", 15), "digits for letters"},
+		{"c o l l e c t y o u r p r i z e, plan a b" + strings.Repeat(" word", 300), "collect your prize plan a b" + strings.Repeat(" word", 300), "spaced letters"},
 	} {
 		doc := document.Document{Text: c.text}
 		disguises := slices.CompactFunc(listTerms(f, doc, KindDisguise), func(a, b Term) bool { return a.Text == b.Text })

@@ -1,8 +1,6 @@
 package hashing
 
 import (
-	"slices"
-
 	"github.com/sluice/sluice/hashing/internal/disguise"
 	"github.com/sluice/sluice/internal/base/branchless"
 	"github.com/sluice/sluice/internal/base/scratch"
@@ -19,27 +17,23 @@ type gaps struct {
 	splitter disguise.Splitter
 }
 
-// findGaps reports whether the text's words, of which these were unmasked, have run together.
+// findGaps reports whether the words of some stretches have run together.
 // If so, no letters are linked across a gap from now on.
-func (u *unmasker) findGaps(read []unmasked) bool {
-	if !slices.ContainsFunc(read, func(word unmasked) bool { return word.to-word.from > longestSpacedWord }) {
-		return false
-	}
-	g, english := &u.gaps, false
+func (u *unmasker) findGaps(stretches []stretch) (english bool) {
+	g := &u.gaps
 	before := scratch.Resize(g.before, u.to-u.from)
 	clear(before)
-	for from, to := u.from, 0; from < u.to; from = to {
-		if to = from + 1; !u.mayBeLinked(from) {
-			continue
+	for _, s := range stretches {
+		for from, to := s.from, 0; from < s.to; from = to {
+			if to = u.endOfRun(from); to-from < 2 || u.separator(from) != ' ' {
+				continue
+			}
+			g.letters = g.letters[:0]
+			for _, letter := range u.words[from:to] {
+				g.letters = append(g.letters, u.buf[letter.Start])
+			}
+			english = g.splitter.Split(before[from-u.from:], g.letters) && to-from > longestSpacedWord || english
 		}
-		if to = u.endOfRun(from); to-from < 2 || u.separator(from) != ' ' {
-			continue
-		}
-		g.letters = g.letters[:0]
-		for _, letter := range u.words[from:to] {
-			g.letters = append(g.letters, u.buf[letter.Start])
-		}
-		english = g.splitter.Split(before[from-u.from:], g.letters) && to-from > longestSpacedWord || english
 	}
 	g.before = before[:len(before)*branchless.One(english)]
 	return english

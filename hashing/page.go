@@ -33,6 +33,7 @@ type page struct {
 	marks    []marks
 	suspects []uint32
 	spelled  []byte
+	again    []stretch // what is read a second time
 	gaps     gaps
 	origins  fold.Origins // of one text
 	runes    []rune
