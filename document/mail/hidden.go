@@ -25,7 +25,9 @@ func (l look) with(style string) look {
 	for declaration := range strings.SplitSeq(strings.ToLower(withoutComments(style)), ";") {
 		property, value, _ := strings.Cut(declaration, ":")
 		value, _, _ = strings.Cut(value, "!")
-		value = strings.TrimSpace(value)
+		if value = strings.TrimSpace(value); value == "inherit" {
+			continue
+		}
 		switch strings.TrimSpace(property) {
 		case "display":
 			undisplayed = value == "none"
@@ -33,12 +35,10 @@ func (l look) with(style string) look {
 			l.invisible = value == "hidden" || value == "collapse"
 		case "color":
 			l.clear = value == "transparent"
-		case "font-size":
-			size, unit, sized := measure(value)
+		case "font-size", "font":
+			size, unit, sized := fontSize(value)
 			relative := unit == "em" || unit == "%"
 			l.tiny = sized && (size == 0 || size <= 1 && (unit == "px" || unit == "pt") || relative && l.tiny)
-		case "font":
-			l.tiny = strings.HasPrefix(value, "0")
 		case "opacity":
 			size, _, sized := measure(value)
 			faded = sized && size == 0
@@ -54,6 +54,17 @@ func (l look) with(style string) look {
 	}
 	l.gone = l.gone || undisplayed || faded || flat && clipped || away
 	return l
+}
+
+// fontSize finds the size in a value such as "italic 700 12px/1.5 Arial".
+func fontSize(value string) (size float64, unit string, ok bool) {
+	for word := range strings.FieldsSeq(value) {
+		word, _, _ = strings.Cut(word, "/")
+		if size, unit, ok = measure(word); ok && (unit != "" || size == 0) {
+			return size, unit, true
+		}
+	}
+	return 0, "", false
 }
 
 // measure reads a value such as "12px".

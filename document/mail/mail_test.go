@@ -103,6 +103,9 @@ func TestHiddenTextIsAFeatureAndItsWordsAreNot(t *testing.T) {
 		`<style>@media print {.z{top:0} .a{display:none}}</style><p class=a>free prize`:               false,
 		`<td style="font-size:0"> <div style="font-size:13px">free prize</div></td>`:                  false,
 		`<img style="display:none" alt=agenda>free <b style="display:none;display:inline">prize`:      false,
+		`<p style="font:0.9em/1.2 Arial">free <b style="font:bold 12px/0 a">prize`:                    false,
+		`<p style="font:0/0 a">agenda<p style="font:bold 1px Arial">minutes<p>free prize`:             true,
+		`<p style="font-size:0">agenda <b style="font-size:inherit">x</b><p>free prize`:               true,
 		`<div style="height:0">free <b style="font-size:1em;opacity:0.9">prize`:                       false,
 	} {
 		doc := fill("Content-Type: text/html\n\n" + page)
