@@ -75,6 +75,7 @@ func TestAWorkbooksTexts(t *testing.T) {
 		`<c t="s"><v>3</v></c>`: "bold",
 		`<c t="inlineStr"><is><t>a &amp;lt; b &#233;<!-- note --><![CDATA[<&amp;>]]></t></is></c>`: "a &lt; b é<&amp;>",
 		`<c t="inlineStr"><is><t>a_x0009_b _x005F_x0041_</t></is></c>`:                             "a\tb _x0041_",
+		`<c t="inlineStr"><is><t>_xD83D__xDE00__x0021_</t></is></c>`:                               "😀!",
 		"<c t='inlineStr'><is><t>a\r\nb</t></is></c>":                                              "a\nb",
 		`<c t="str"><f>A1&amp;"x"</f><v>worked out</v></c>`:                                        "worked out",
 		`<c r="B2"><v>0.30000000000000004</v></c>`:                                                 "0.3",

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
 
@@ -158,16 +159,21 @@ func richText(x *scanner) string {
 	return withControls(strings.Join(runs, ""))
 }
 
-var escaped = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+var escaped = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
 
 // withControls brings back the characters that XML cannot hold, which are written as _x000D_.
+// Some programs write an emoji so too, as its two halves in UTF-16.
 func withControls(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escaped.ReplaceAllStringFunc(text, func(escape string) string {
-		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
-		return string(rune(code))
+	return escaped.ReplaceAllStringFunc(text, func(run string) string {
+		var units []uint16
+		for ; run != ""; run = run[len("_x000D_"):] {
+			unit, _ := strconv.ParseUint(run[2:6], 16, 16)
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
 	})
 }
 
