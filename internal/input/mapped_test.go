@@ -50,6 +50,9 @@ func TestAMappedFileGivesWhatAHeldOneDoes(t *testing.T) {
 	rows = slices.Concat(rows, rows[:3000], []testRow{{"spam", strings.Repeat("long ", 70_000)}, {"spam", "\nlate"}, {"Ham", "last"}})
 	asCSV, asJSON := encode(t, "csv", rows), encode(t, "jsonl", rows)
 	events := linesOf(40_000, func(i int) string { return fmt.Sprintf("%d,%d,%d.5,x%d", i, i%2, i*7%1000, i%7) })
+	plainTSV := "label\ttext\n" + linesOf(40_000, func(i int) string { return fmt.Sprintf("%d\trow %d has nothing odd in it", i%2, i) })
+	// The first mark would open a cell, if the third came next.
+	strayMarks := linesOf(300, func(i int) string { return fmt.Sprintf("0\t\"so %d\n1\ta 5\" nail %d\n0\tit is %d\"", i, i, i) })
 	skipping := learning
 	skipping.SkipInvalid = true
 	for _, c := range []struct {
@@ -63,6 +66,8 @@ func TestAMappedFileGivesWhatAHeldOneDoes(t *testing.T) {
 		{"windows.jsonl", "\ufeff\r\n" + strings.ReplaceAll(asJSON, "\n", "\r\n\r\n"), learning, true},
 		{"joined.csv", "Tickets of May\n\n" + asCSV + ",\n\n" + asCSV, learning, true},
 		{"events.csv", "id,label,n,m\n" + events, learning, true},
+		{"quoted.tsv", plainTSV + "0\t\"two\nlines\"\n1\t\"so\" it is\n", learning, true},
+		{"stray.tsv", plainTSV + strayMarks, learning, false},
 		{"bad-late.jsonl", asJSON + "{\n" + asJSON, skipping, false},
 		{"array.json", "[" + strings.ReplaceAll(strings.TrimSpace(asJSON), "\n", ",\n") + "]", learning, false},
 	} {

@@ -33,6 +33,7 @@ type Layout struct {
 	// Parse adds the rows of a block, which the batch has borrowed. It runs on any core.
 	Parse func(*reading.Batch, Block)
 	// Loose says that each row starts a line, and means the same wherever it stands.
+	// Parse clears the Reparse of a batch that has an exception.
 	Loose bool
 	// End, if set, is given the last byte that is not white space.
 	End func(last byte) error
@@ -155,9 +156,10 @@ func (f *File) ReadBlocks(l *Layout, charset *source.Charset) error {
 			if charset != nil {
 				k.Charset, k.Suspect = *charset, !charset.Fits(k.Text)
 			}
-			if l.Parse(b, k); l.Loose && b.Verbatim != "" && !k.Suspect {
+			if l.Loose && b.Verbatim != "" && !k.Suspect {
 				b.Reparse = reparse
 			}
+			l.Parse(b, k)
 		}); err != nil {
 			return err
 		}

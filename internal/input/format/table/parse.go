@@ -93,6 +93,9 @@ func (p *parser) addRowsUpTo(end int) {
 func (p *parser) addRow() {
 	s, b, line := &p.splitter, p.batch, p.line
 	err := s.next()
+	if s.stray {
+		b.Reparse = nil
+	}
 	if p.line += s.lines; err == nil && (s.isEmpty() || p.repeatsHeader(s.cells)) {
 		return
 	}

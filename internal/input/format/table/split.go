@@ -40,6 +40,8 @@ type splitter struct {
 	raw    string
 	lines  int
 	quoted int // how many cells were quoted
+	// stray says that a cell is plain only because no later line closes its quote mark.
+	stray bool
 }
 
 // next reads the row at s.at. A malformed cell ends where a plain one would, so
@@ -47,7 +49,7 @@ type splitter struct {
 func (s *splitter) next() (err error) {
 	text, at := s.text, s.at
 	end := reading.LineEnd(text, at)
-	s.cells, s.buffer, s.lines, s.quoted = s.cells[:0], s.buffer[:0], 1, 0
+	s.cells, s.buffer, s.lines, s.quoted, s.stray = s.cells[:0], s.buffer[:0], 1, 0, false
 	for {
 		if at < end && (text[at] == '"' || text[at] == ' ') && s.quotes != quotesPlain {
 			if open := s.skipSpaces(text, at); open < end && text[open] == '"' {
@@ -64,7 +66,7 @@ func (s *splitter) next() (err error) {
 					at = after + 1
 					continue
 				}
-				if s.quotes == quotesStrict {
+				if s.stray = s.stray || after >= end; s.quotes == quotesStrict {
 					err = errOpenQuote
 				}
 			}
