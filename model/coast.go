@@ -16,8 +16,7 @@ func (m *Model) coast(p *Prepared, from, to int, prediction *document.Prediction
 	}
 	if prediction != nil {
 		to = min(to, from+1)
-		m.comparison.start(p.rows)
-		m.comparison.update(m, p.rows, from)
+		m.compareInputs(p.rows, from)
 	}
 	p.fetch(from-p.from+learner.Stretch, to-from)
 	rows, before, known := p.rows, m.learner.Examples(), 0.0
@@ -38,11 +37,8 @@ func (m *Model) coast(p *Prepared, from, to int, prediction *document.Prediction
 		if p.places.fill(&e.Input, rows, end); m.learner.Ruled(&e.Input) {
 			break
 		}
-		if examples := before + uint64(end-from); censusTakes(examples) {
-			m.census.count(rows, end, &m.inputs)
-		}
 		e.Label = k
-		e.Repeat, known = m.recognize(p, end)
+		e.Repeat, known = m.remember(p, end, before+uint64(end-from))
 		e.NearCopy = known > 0
 	}
 	if end == from {

@@ -215,17 +215,13 @@ func (m *Model) learn(p *Prepared, row int, opts *ApplyOptions, prediction *docu
 		}
 	}
 	if prediction != nil {
-		m.comparison.start(p.rows)
-		m.comparison.update(m, p.rows, row)
+		m.compareInputs(p.rows, row)
 	}
 	leastRelevance := m.learner.LeastRelevance()
 	m.inputs.observe(p.rows, row, &p.places)
-	if censusTakes(m.learner.Examples()) {
-		m.census.count(p.rows, row, &m.inputs)
-	}
 	m.inputs.fill(&m.input, p.rows, row, &p.places)
 	p.give(&m.input, row-p.from)
-	repeat, known := m.recognize(p, row)
+	repeat, known := m.remember(p, row, m.learner.Examples())
 	m.target.Repeat, m.target.NearCopy = repeat, known > 0
 	verdict := m.learner.Learn(&m.input, &m.target)
 	if prediction != nil {
@@ -233,6 +229,12 @@ func (m *Model) learn(p *Prepared, row int, opts *ApplyOptions, prediction *docu
 	}
 	m.gradeTested(verdict, leastRelevance, known, opts.Picked)
 	return nil
+}
+
+// compareInputs readies predict for a row, before the model takes in its inputs.
+func (m *Model) compareInputs(rows *document.Batch, row int) {
+	m.comparison.start(rows)
+	m.comparison.update(m, rows, row)
 }
 
 func (m *Model) predict(p *document.Prediction, v *learner.Verdict, leastRelevance, known float64) {

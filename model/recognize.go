@@ -101,9 +101,12 @@ func (p *Prepared) mark() {
 	}
 }
 
-// recognize remembers a row that is about to be learned. It returns whether the row is a repeat,
-// and the share of its sketch that earlier texts had.
-func (m *Model) recognize(p *Prepared, row int) (repeat bool, known float64) {
+// remember has the census and the marks take in a row that is about to be learned, after so many
+// examples. It returns whether the row is a repeat, and the share of its sketch that earlier texts had.
+func (m *Model) remember(p *Prepared, row int, examples uint64) (repeat bool, known float64) {
+	if censusTakes(examples) {
+		m.census.count(p.rows, row, &m.inputs)
+	}
 	i := row - p.from
 	if i >= len(p.marks) || p.marks[i].Fingerprint == 0 {
 		// A blank text goes with its neighbours, or a second pass would be judged by those alone.
