@@ -11,9 +11,7 @@ plugins:
     out: gen
     opt:
       - paths=source_relative
-      - features=marshal+unmarshal+unmarshal_unsafe+size+pool
-      # It decodes into the items that it already holds (see internal/wire).
-      - pool=github.com/sluice/sluice/gen/sluice/v1.ScoreResponse
+      - features=marshal+unmarshal+unmarshal_unsafe+size
   - local: [scripts/tool, protoc-gen-openapiv2]
     out: proto/openapi
     strategy: all

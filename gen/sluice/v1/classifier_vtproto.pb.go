@@ -9,7 +9,6 @@ import (
 	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
-	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -848,31 +847,6 @@ func (m *ScoreBatchResponse) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	return len(dAtA) - i, nil
 }
 
-var vtprotoPool_ScoreResponse = sync.Pool{
-	New: func() interface{} {
-		return &ScoreResponse{}
-	},
-}
-
-func (m *ScoreResponse) ResetVT() {
-	if m != nil {
-		for _, mm := range m.Predictions {
-			mm.Reset()
-		}
-		f0 := m.Predictions[:0]
-		m.Reset()
-		m.Predictions = f0
-	}
-}
-func (m *ScoreResponse) ReturnToVTPool() {
-	if m != nil {
-		m.ResetVT()
-		vtprotoPool_ScoreResponse.Put(m)
-	}
-}
-func ScoreResponseFromVTPool() *ScoreResponse {
-	return vtprotoPool_ScoreResponse.Get().(*ScoreResponse)
-}
 func (m *LearnRequest) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -2233,14 +2207,7 @@ func (m *ScoreResponse) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			if len(m.Predictions) == cap(m.Predictions) {
-				m.Predictions = append(m.Predictions, &Prediction{})
-			} else {
-				m.Predictions = m.Predictions[:len(m.Predictions)+1]
-				if m.Predictions[len(m.Predictions)-1] == nil {
-					m.Predictions[len(m.Predictions)-1] = &Prediction{}
-				}
-			}
+			m.Predictions = append(m.Predictions, &Prediction{})
 			if err := m.Predictions[len(m.Predictions)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -4363,14 +4330,7 @@ func (m *ScoreResponse) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			if len(m.Predictions) == cap(m.Predictions) {
-				m.Predictions = append(m.Predictions, &Prediction{})
-			} else {
-				m.Predictions = m.Predictions[:len(m.Predictions)+1]
-				if m.Predictions[len(m.Predictions)-1] == nil {
-					m.Predictions[len(m.Predictions)-1] = &Prediction{}
-				}
-			}
+			m.Predictions = append(m.Predictions, &Prediction{})
 			if err := m.Predictions[len(m.Predictions)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
