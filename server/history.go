@@ -40,8 +40,26 @@ func inTurn[T any](ctx context.Context, s historyService, read func() (T, error)
 	}
 }
 
+// emptyCondition names one that is set, but that the store would take for none. A zero time.Time is such a time.
+func emptyCondition(r *sluicev1.ForgetRequest) string {
+	for name, names := range map[string]*sluicev1.Names{"ids": r.Ids, "users": r.Users, "producers": r.Producers} {
+		if names != nil && len(names.AnyOf) == 0 {
+			return name
+		}
+	}
+	for name, moment := range map[string]*timestamppb.Timestamp{"since": r.Since, "until": r.Until} {
+		if moment != nil && moment.AsTime().IsZero() {
+			return name
+		}
+	}
+	return ""
+}
+
 func (s historyService) Forget(ctx context.Context, r *sluicev1.ForgetRequest) (*sluicev1.ForgetResponse, error) {
-	request := store.ForgetRequest{Model: r.Model, IDs: r.Ids, Users: r.Users, Producers: r.Producers, DryRun: r.DryRun}
+	if name := emptyCondition(r); name != "" {
+		return nil, document.Errorf(document.Invalid, "%s is empty: fill it in, or leave it out to forget whatever the rest picks", name)
+	}
+	request := store.ForgetRequest{Model: r.Model, IDs: r.Ids.GetAnyOf(), Users: r.Users.GetAnyOf(), Producers: r.Producers.GetAnyOf(), DryRun: r.DryRun}
 	if r.Since != nil {
 		request.Since = r.Since.AsTime()
 	}

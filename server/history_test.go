@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	sluicev1 "github.com/sluice/sluice/gen/sluice/v1"
 	"github.com/sluice/sluice/internal/storage/store"
@@ -23,6 +25,28 @@ func TestATokenMustCoverBothModels(t *testing.T) {
 		wantStatus(t, err, code, "")
 		_, err = calls.Compare(ctx, &sluicev1.CompareRequest{Model: "mine", Other: other, Examples: []*sluicev1.Example{protoExample("hello", "ham")}})
 		wantStatus(t, err, code, "")
+	}
+}
+
+func TestAnEmptyConditionForgetsNothing(t *testing.T) {
+	t.Parallel()
+	f := startFixture(t, Options{}, store.Limits{})
+	c := f.connect()
+	f.teach("m")
+	_, err := c.Models().UpdateModel(t.Context(), &sluicev1.UpdateModelRequest{Model: "m", History: new(sluicev1.HistorySettings)})
+	noError(t, err)
+	f.teach("m")
+	learned, none, never, now := f.examplesOf("m"), new(sluicev1.Names), timestamppb.New(time.Time{}), timestamppb.Now()
+	for name, r := range map[string]*sluicev1.ForgetRequest{
+		"ids": {Ids: none, Until: now}, "users": {Users: none, Until: now}, "producers": {Producers: none, Until: now},
+		"since": {Since: never, Until: now}, "until": {Since: new(timestamppb.Timestamp), Until: never},
+	} {
+		r.Model = "m"
+		_, err := c.History().Forget(t.Context(), r)
+		wantStatus(t, err, codes.InvalidArgument, name+" is empty")
+	}
+	if left := f.examplesOf("m"); left != learned {
+		t.Errorf("%d of %d examples are left", left, learned)
 	}
 }
 

@@ -27,7 +27,7 @@ func (b *bench) laterFeatures() []feature {
 		examples("challenge and promote, gRPC", 5000, b.withHistory(b.challenge)),
 		examples("sample a history, HTTP", 2000, b.withHistory(b.posting(":sampleHistory", ""))),
 		examples("audit, HTTP", 2000, b.withHistory(b.posting(":audit", `{"top":20}`))),
-		examples("forget, HTTP", 5000, b.withHistory(b.posting(":forget", `{"ids":["1"]}`))),
+		examples("forget, HTTP", 5000, b.withHistory(b.posting(":forget", `{"ids":{"any_of":["1"]}}`))),
 		examples("rebuild, HTTP", 5000, b.withHistory(b.rebuildOverHTTP)),
 		examples("compare, gRPC", 2000, b.compare),
 		{name: "review, 100 of the inbox, HTTP", size: 10_000, unit: "documents", run: b.looped([]loopStep{loop.openInbox, loop.remember,

@@ -113,7 +113,7 @@ func (l loop) review(ctx context.Context) error {
 }
 
 func (l loop) forget(ctx context.Context) error {
-	response, err := l.History().Forget(ctx, &sluicev1.ForgetRequest{Model: l.model, Ids: []string{l.examples[0].ID}})
+	response, err := l.History().Forget(ctx, &sluicev1.ForgetRequest{Model: l.model, Ids: &sluicev1.Names{AnyOf: []string{l.examples[0].ID}}})
 	return errors.Join(err, wantCount("examples were forgotten", int(response.GetExamples()), 1))
 }
 

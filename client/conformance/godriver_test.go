@@ -211,7 +211,7 @@ func (d *goDriver) history(ctx context.Context, c command, examples iter.Seq[[]d
 	}
 	switch history := d.client.History(); c.Method {
 	case "forget":
-		r, err := history.Forget(ctx, &sluicev1.ForgetRequest{Model: c.Model, Ids: ids})
+		r, err := history.Forget(ctx, &sluicev1.ForgetRequest{Model: c.Model, Ids: &sluicev1.Names{AnyOf: ids}})
 		return int(r.GetExamples()), err
 	case "rebuild":
 		r, err := history.Rebuild(ctx, &sluicev1.RebuildRequest{Model: c.Model, NewModel: c.Other})

@@ -22,9 +22,9 @@ func init() { register(newForgetCommand) }
 
 type forgetCommand struct {
 	*app
-	request      sluicev1.ForgetRequest
-	since, until string
-	dryRun, yes  bool
+	ids, users, producers []string
+	since, until          string
+	dryRun, yes           bool
 }
 
 func newForgetCommand(a *app) *cobra.Command {
@@ -48,14 +48,22 @@ The command first says what it will do and, at a terminal, asks.`,
 		RunE:              a.withModel(backend.Write, c.run),
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.request.Ids, "id", nil, "the examples with this `ID`; repeatable")
-	flags.StringArrayVar(&c.request.Users, "user", nil, "the examples of this `USER`; repeatable")
-	flags.StringArrayVar(&c.request.Producers, "producer", nil, "the examples that the producer of this `NAME` sent; repeatable")
+	flags.StringArrayVar(&c.ids, "id", nil, "the examples with this `ID`; repeatable")
+	flags.StringArrayVar(&c.users, "user", nil, "the examples of this `USER`; repeatable")
+	flags.StringArrayVar(&c.producers, "producer", nil, "the examples that the producer of this `NAME` sent; repeatable")
 	flags.StringVar(&c.since, "since", "", "the examples learned from this `TIME` on: a date, a date and time, or so long ago, such as 2h")
 	flags.StringVar(&c.until, "until", "", "the examples learned before this `TIME`")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "only say what would be forgotten")
 	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask")
 	return cmd
+}
+
+// anyOf returns nil for a flag that was not given.
+func anyOf(names []string) *sluicev1.Names {
+	if len(names) == 0 {
+		return nil
+	}
+	return &sluicev1.Names{AnyOf: names}
 }
 
 // parseMoment returns nil for a flag that was not given. A time without a zone is local.
@@ -76,14 +84,13 @@ func parseMoment(cmd *cobra.Command, flag, text string) (*timestamppb.Timestamp,
 }
 
 func (c *forgetCommand) run(cmd *cobra.Command, b *backend.Backend, args []string) (err error) {
-	r := &c.request
+	r := &sluicev1.ForgetRequest{Model: args[0], Ids: anyOf(c.ids), Users: anyOf(c.users), Producers: anyOf(c.producers), DryRun: true}
 	if r.Since, err = parseMoment(cmd, "since", c.since); err != nil {
 		return err
 	}
 	if r.Until, err = parseMoment(cmd, "until", c.until); err != nil {
 		return err
 	}
-	r.Model, r.DryRun = args[0], true
 	plan, err := b.History().Forget(cmd.Context(), r)
 	if err != nil {
 		return err

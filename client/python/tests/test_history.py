@@ -40,5 +40,5 @@ def test_ids_and_users_are_found_as_a_column_of_floats_has_them(client, model):
 def test_an_empty_list_forgets_nobody(client, model):
     client.create_model(model, history={})
     client.learn(model, EXAMPLES)
-    with pytest.raises(ValueError, match="users is empty"):
+    with pytest.raises(sluice.SluiceError, match="users is empty"):
         client.forget(model, users=[], until=datetime.now() + timedelta(days=1))

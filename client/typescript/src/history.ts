@@ -4,6 +4,8 @@ import { toExample, type ExampleInput } from "./items.js";
 import { change, read } from "./models.js";
 
 type Options<Request> = CallOptions & Omit<pb.DeepPartial<Request>, "model">;
+type Lists = "ids" | "users" | "producers";
+type ForgetOptions = Omit<Options<pb.ForgetRequest>, Lists> & Partial<Record<Lists, string[]>>;
 
 /** Works with the examples that a model has learned. All calls but `compare` need a model that keeps a history. */
 export class History {
@@ -14,11 +16,9 @@ export class History {
   }
 
   /** Takes examples out of a model, as if it had never seen them. It is safe to send again. */
-  async forget(model: string, options: Options<pb.ForgetRequest>): Promise<pb.ForgetResponse> {
-    // The server takes an empty list for no condition, and would forget all that the others pick.
-    const empty = (["ids", "users", "producers"] as const).find((name) => options[name]?.length === 0);
-    if (empty) throw new RangeError(`${empty} is empty: name some, or leave it out to forget whatever the rest picks`);
-    const request = pb.ForgetRequest.create({ ...options, model });
+  forget(model: string, options: ForgetOptions): Promise<pb.ForgetResponse> {
+    const [ids, users, producers] = [options.ids, options.users, options.producers].map((anyOf) => anyOf && { anyOf });
+    const request = pb.ForgetRequest.create({ ...options, model, ids, users, producers });
     return read(this.#connection, options, (...rest) => this.#connection.history.forget(request, ...rest));
   }
 

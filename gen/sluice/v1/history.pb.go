@@ -27,9 +27,9 @@ const (
 type ForgetRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Model     string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	Ids       []string               `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
-	Users     []string               `protobuf:"bytes,3,rep,name=users,proto3" json:"users,omitempty"`
-	Producers []string               `protobuf:"bytes,4,rep,name=producers,proto3" json:"producers,omitempty"`
+	Ids       *Names                 `protobuf:"bytes,2,opt,name=ids,proto3" json:"ids,omitempty"`
+	Users     *Names                 `protobuf:"bytes,3,opt,name=users,proto3" json:"users,omitempty"`
+	Producers *Names                 `protobuf:"bytes,4,opt,name=producers,proto3" json:"producers,omitempty"`
 	// Examples that were learned at this time or later.
 	Since *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=since,proto3" json:"since,omitempty"`
 	// Examples that were learned before this time.
@@ -77,21 +77,21 @@ func (x *ForgetRequest) GetModel() string {
 	return ""
 }
 
-func (x *ForgetRequest) GetIds() []string {
+func (x *ForgetRequest) GetIds() *Names {
 	if x != nil {
 		return x.Ids
 	}
 	return nil
 }
 
-func (x *ForgetRequest) GetUsers() []string {
+func (x *ForgetRequest) GetUsers() *Names {
 	if x != nil {
 		return x.Users
 	}
 	return nil
 }
 
-func (x *ForgetRequest) GetProducers() []string {
+func (x *ForgetRequest) GetProducers() *Names {
 	if x != nil {
 		return x.Producers
 	}
@@ -119,6 +119,53 @@ func (x *ForgetRequest) GetDryRun() bool {
 	return false
 }
 
+// Names is a condition. A bare list that came out empty could not be told from no
+// condition, and all that the others pick would be forgotten.
+type Names struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An empty list is INVALID_ARGUMENT.
+	AnyOf         []string `protobuf:"bytes,1,rep,name=any_of,json=anyOf,proto3" json:"any_of,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Names) Reset() {
+	*x = Names{}
+	mi := &file_sluice_v1_history_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Names) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Names) ProtoMessage() {}
+
+func (x *Names) ProtoReflect() protoreflect.Message {
+	mi := &file_sluice_v1_history_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Names.ProtoReflect.Descriptor instead.
+func (*Names) Descriptor() ([]byte, []int) {
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Names) GetAnyOf() []string {
+	if x != nil {
+		return x.AnyOf
+	}
+	return nil
+}
+
 // A ForgetResponse says what was forgotten, or would be.
 type ForgetResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -142,7 +189,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[1]
+	mi := &file_sluice_v1_history_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -154,7 +201,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[1]
+	mi := &file_sluice_v1_history_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -167,7 +214,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{1}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ForgetResponse) GetExamples() uint64 {
@@ -234,7 +281,7 @@ type RebuildRequest struct {
 
 func (x *RebuildRequest) Reset() {
 	*x = RebuildRequest{}
-	mi := &file_sluice_v1_history_proto_msgTypes[2]
+	mi := &file_sluice_v1_history_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -246,7 +293,7 @@ func (x *RebuildRequest) String() string {
 func (*RebuildRequest) ProtoMessage() {}
 
 func (x *RebuildRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[2]
+	mi := &file_sluice_v1_history_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -259,7 +306,7 @@ func (x *RebuildRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebuildRequest.ProtoReflect.Descriptor instead.
 func (*RebuildRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{2}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *RebuildRequest) GetModel() string {
@@ -297,7 +344,7 @@ type RebuildResponse struct {
 
 func (x *RebuildResponse) Reset() {
 	*x = RebuildResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[3]
+	mi := &file_sluice_v1_history_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -309,7 +356,7 @@ func (x *RebuildResponse) String() string {
 func (*RebuildResponse) ProtoMessage() {}
 
 func (x *RebuildResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[3]
+	mi := &file_sluice_v1_history_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -322,7 +369,7 @@ func (x *RebuildResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebuildResponse.ProtoReflect.Descriptor instead.
 func (*RebuildResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{3}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RebuildResponse) GetModel() *Model {
@@ -356,7 +403,7 @@ type SampleHistoryRequest struct {
 
 func (x *SampleHistoryRequest) Reset() {
 	*x = SampleHistoryRequest{}
-	mi := &file_sluice_v1_history_proto_msgTypes[4]
+	mi := &file_sluice_v1_history_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -368,7 +415,7 @@ func (x *SampleHistoryRequest) String() string {
 func (*SampleHistoryRequest) ProtoMessage() {}
 
 func (x *SampleHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[4]
+	mi := &file_sluice_v1_history_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -381,7 +428,7 @@ func (x *SampleHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SampleHistoryRequest.ProtoReflect.Descriptor instead.
 func (*SampleHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{4}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SampleHistoryRequest) GetModel() string {
@@ -403,7 +450,7 @@ type SampleHistoryResponse struct {
 
 func (x *SampleHistoryResponse) Reset() {
 	*x = SampleHistoryResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[5]
+	mi := &file_sluice_v1_history_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -415,7 +462,7 @@ func (x *SampleHistoryResponse) String() string {
 func (*SampleHistoryResponse) ProtoMessage() {}
 
 func (x *SampleHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[5]
+	mi := &file_sluice_v1_history_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -428,7 +475,7 @@ func (x *SampleHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SampleHistoryResponse.ProtoReflect.Descriptor instead.
 func (*SampleHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{5}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SampleHistoryResponse) GetExamples() []*Example {
@@ -459,7 +506,7 @@ type AuditRequest struct {
 
 func (x *AuditRequest) Reset() {
 	*x = AuditRequest{}
-	mi := &file_sluice_v1_history_proto_msgTypes[6]
+	mi := &file_sluice_v1_history_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +518,7 @@ func (x *AuditRequest) String() string {
 func (*AuditRequest) ProtoMessage() {}
 
 func (x *AuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[6]
+	mi := &file_sluice_v1_history_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +531,7 @@ func (x *AuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditRequest.ProtoReflect.Descriptor instead.
 func (*AuditRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{6}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AuditRequest) GetModel() string {
@@ -525,7 +572,7 @@ type AuditResponse struct {
 
 func (x *AuditResponse) Reset() {
 	*x = AuditResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[7]
+	mi := &file_sluice_v1_history_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -537,7 +584,7 @@ func (x *AuditResponse) String() string {
 func (*AuditResponse) ProtoMessage() {}
 
 func (x *AuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[7]
+	mi := &file_sluice_v1_history_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -550,7 +597,7 @@ func (x *AuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditResponse.ProtoReflect.Descriptor instead.
 func (*AuditResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{7}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AuditResponse) GetSuspects() []*Suspect {
@@ -603,7 +650,7 @@ type Suspect struct {
 
 func (x *Suspect) Reset() {
 	*x = Suspect{}
-	mi := &file_sluice_v1_history_proto_msgTypes[8]
+	mi := &file_sluice_v1_history_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -615,7 +662,7 @@ func (x *Suspect) String() string {
 func (*Suspect) ProtoMessage() {}
 
 func (x *Suspect) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[8]
+	mi := &file_sluice_v1_history_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -628,7 +675,7 @@ func (x *Suspect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suspect.ProtoReflect.Descriptor instead.
 func (*Suspect) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{8}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Suspect) GetExample() *Example {
@@ -673,7 +720,7 @@ type ChallengeRequest struct {
 
 func (x *ChallengeRequest) Reset() {
 	*x = ChallengeRequest{}
-	mi := &file_sluice_v1_history_proto_msgTypes[9]
+	mi := &file_sluice_v1_history_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +732,7 @@ func (x *ChallengeRequest) String() string {
 func (*ChallengeRequest) ProtoMessage() {}
 
 func (x *ChallengeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[9]
+	mi := &file_sluice_v1_history_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +745,7 @@ func (x *ChallengeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChallengeRequest.ProtoReflect.Descriptor instead.
 func (*ChallengeRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{9}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ChallengeRequest) GetModel() string {
@@ -732,7 +779,7 @@ type ChallengeResponse struct {
 
 func (x *ChallengeResponse) Reset() {
 	*x = ChallengeResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[10]
+	mi := &file_sluice_v1_history_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +791,7 @@ func (x *ChallengeResponse) String() string {
 func (*ChallengeResponse) ProtoMessage() {}
 
 func (x *ChallengeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[10]
+	mi := &file_sluice_v1_history_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +804,7 @@ func (x *ChallengeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChallengeResponse.ProtoReflect.Descriptor instead.
 func (*ChallengeResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{10}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ChallengeResponse) GetModel() *Model {
@@ -777,7 +824,7 @@ type PromoteRequest struct {
 
 func (x *PromoteRequest) Reset() {
 	*x = PromoteRequest{}
-	mi := &file_sluice_v1_history_proto_msgTypes[11]
+	mi := &file_sluice_v1_history_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +836,7 @@ func (x *PromoteRequest) String() string {
 func (*PromoteRequest) ProtoMessage() {}
 
 func (x *PromoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[11]
+	mi := &file_sluice_v1_history_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +849,7 @@ func (x *PromoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteRequest.ProtoReflect.Descriptor instead.
 func (*PromoteRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{11}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PromoteRequest) GetModel() string {
@@ -824,7 +871,7 @@ type PromoteResponse struct {
 
 func (x *PromoteResponse) Reset() {
 	*x = PromoteResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[12]
+	mi := &file_sluice_v1_history_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -836,7 +883,7 @@ func (x *PromoteResponse) String() string {
 func (*PromoteResponse) ProtoMessage() {}
 
 func (x *PromoteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[12]
+	mi := &file_sluice_v1_history_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -849,7 +896,7 @@ func (x *PromoteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteResponse.ProtoReflect.Descriptor instead.
 func (*PromoteResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{12}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PromoteResponse) GetRevision() uint64 {
@@ -879,7 +926,7 @@ type CompareRequest struct {
 
 func (x *CompareRequest) Reset() {
 	*x = CompareRequest{}
-	mi := &file_sluice_v1_history_proto_msgTypes[13]
+	mi := &file_sluice_v1_history_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -891,7 +938,7 @@ func (x *CompareRequest) String() string {
 func (*CompareRequest) ProtoMessage() {}
 
 func (x *CompareRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[13]
+	mi := &file_sluice_v1_history_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -904,7 +951,7 @@ func (x *CompareRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompareRequest.ProtoReflect.Descriptor instead.
 func (*CompareRequest) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{13}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CompareRequest) GetModel() string {
@@ -940,7 +987,7 @@ type CompareResponse struct {
 
 func (x *CompareResponse) Reset() {
 	*x = CompareResponse{}
-	mi := &file_sluice_v1_history_proto_msgTypes[14]
+	mi := &file_sluice_v1_history_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -952,7 +999,7 @@ func (x *CompareResponse) String() string {
 func (*CompareResponse) ProtoMessage() {}
 
 func (x *CompareResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sluice_v1_history_proto_msgTypes[14]
+	mi := &file_sluice_v1_history_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -965,7 +1012,7 @@ func (x *CompareResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompareResponse.ProtoReflect.Descriptor instead.
 func (*CompareResponse) Descriptor() ([]byte, []int) {
-	return file_sluice_v1_history_proto_rawDescGZIP(), []int{14}
+	return file_sluice_v1_history_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CompareResponse) GetComparison() *Comparison {
@@ -986,15 +1033,17 @@ var File_sluice_v1_history_proto protoreflect.FileDescriptor
 
 const file_sluice_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x17sluice/v1/history.proto\x12\tsluice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18sluice/v1/document.proto\x1a\x15sluice/v1/model.proto\x1a\x18sluice/v1/settings.proto\"\xe8\x01\n" +
+	"\x17sluice/v1/history.proto\x12\tsluice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18sluice/v1/document.proto\x1a\x15sluice/v1/model.proto\x1a\x18sluice/v1/settings.proto\"\x9e\x02\n" +
 	"\rForgetRequest\x12\x14\n" +
-	"\x05model\x18\x01 \x01(\tR\x05model\x12\x10\n" +
-	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x14\n" +
-	"\x05users\x18\x03 \x03(\tR\x05users\x12\x1c\n" +
-	"\tproducers\x18\x04 \x03(\tR\tproducers\x120\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12\"\n" +
+	"\x03ids\x18\x02 \x01(\v2\x10.sluice.v1.NamesR\x03ids\x12&\n" +
+	"\x05users\x18\x03 \x01(\v2\x10.sluice.v1.NamesR\x05users\x12.\n" +
+	"\tproducers\x18\x04 \x01(\v2\x10.sluice.v1.NamesR\tproducers\x120\n" +
 	"\x05since\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x17\n" +
-	"\adry_run\x18\a \x01(\bR\x06dryRun\"\xe3\x01\n" +
+	"\adry_run\x18\a \x01(\bR\x06dryRun\"\x1e\n" +
+	"\x05Names\x12\x15\n" +
+	"\x06any_of\x18\x01 \x03(\tR\x05anyOf\"\xe3\x01\n" +
 	"\x0eForgetResponse\x12\x1a\n" +
 	"\bexamples\x18\x01 \x01(\x04R\bexamples\x12'\n" +
 	"\x0fundone_examples\x18\x02 \x01(\x04R\x0eundoneExamples\x12\x1c\n" +
@@ -1075,60 +1124,64 @@ func file_sluice_v1_history_proto_rawDescGZIP() []byte {
 	return file_sluice_v1_history_proto_rawDescData
 }
 
-var file_sluice_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_sluice_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_sluice_v1_history_proto_goTypes = []any{
 	(*ForgetRequest)(nil),         // 0: sluice.v1.ForgetRequest
-	(*ForgetResponse)(nil),        // 1: sluice.v1.ForgetResponse
-	(*RebuildRequest)(nil),        // 2: sluice.v1.RebuildRequest
-	(*RebuildResponse)(nil),       // 3: sluice.v1.RebuildResponse
-	(*SampleHistoryRequest)(nil),  // 4: sluice.v1.SampleHistoryRequest
-	(*SampleHistoryResponse)(nil), // 5: sluice.v1.SampleHistoryResponse
-	(*AuditRequest)(nil),          // 6: sluice.v1.AuditRequest
-	(*AuditResponse)(nil),         // 7: sluice.v1.AuditResponse
-	(*Suspect)(nil),               // 8: sluice.v1.Suspect
-	(*ChallengeRequest)(nil),      // 9: sluice.v1.ChallengeRequest
-	(*ChallengeResponse)(nil),     // 10: sluice.v1.ChallengeResponse
-	(*PromoteRequest)(nil),        // 11: sluice.v1.PromoteRequest
-	(*PromoteResponse)(nil),       // 12: sluice.v1.PromoteResponse
-	(*CompareRequest)(nil),        // 13: sluice.v1.CompareRequest
-	(*CompareResponse)(nil),       // 14: sluice.v1.CompareResponse
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*Settings)(nil),              // 16: sluice.v1.Settings
-	(*Model)(nil),                 // 17: sluice.v1.Model
-	(*Example)(nil),               // 18: sluice.v1.Example
-	(*Comparison)(nil),            // 19: sluice.v1.Comparison
+	(*Names)(nil),                 // 1: sluice.v1.Names
+	(*ForgetResponse)(nil),        // 2: sluice.v1.ForgetResponse
+	(*RebuildRequest)(nil),        // 3: sluice.v1.RebuildRequest
+	(*RebuildResponse)(nil),       // 4: sluice.v1.RebuildResponse
+	(*SampleHistoryRequest)(nil),  // 5: sluice.v1.SampleHistoryRequest
+	(*SampleHistoryResponse)(nil), // 6: sluice.v1.SampleHistoryResponse
+	(*AuditRequest)(nil),          // 7: sluice.v1.AuditRequest
+	(*AuditResponse)(nil),         // 8: sluice.v1.AuditResponse
+	(*Suspect)(nil),               // 9: sluice.v1.Suspect
+	(*ChallengeRequest)(nil),      // 10: sluice.v1.ChallengeRequest
+	(*ChallengeResponse)(nil),     // 11: sluice.v1.ChallengeResponse
+	(*PromoteRequest)(nil),        // 12: sluice.v1.PromoteRequest
+	(*PromoteResponse)(nil),       // 13: sluice.v1.PromoteResponse
+	(*CompareRequest)(nil),        // 14: sluice.v1.CompareRequest
+	(*CompareResponse)(nil),       // 15: sluice.v1.CompareResponse
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Settings)(nil),              // 17: sluice.v1.Settings
+	(*Model)(nil),                 // 18: sluice.v1.Model
+	(*Example)(nil),               // 19: sluice.v1.Example
+	(*Comparison)(nil),            // 20: sluice.v1.Comparison
 }
 var file_sluice_v1_history_proto_depIdxs = []int32{
-	15, // 0: sluice.v1.ForgetRequest.since:type_name -> google.protobuf.Timestamp
-	15, // 1: sluice.v1.ForgetRequest.until:type_name -> google.protobuf.Timestamp
-	16, // 2: sluice.v1.RebuildRequest.settings:type_name -> sluice.v1.Settings
-	17, // 3: sluice.v1.RebuildResponse.model:type_name -> sluice.v1.Model
-	18, // 4: sluice.v1.SampleHistoryResponse.examples:type_name -> sluice.v1.Example
-	8,  // 5: sluice.v1.AuditResponse.suspects:type_name -> sluice.v1.Suspect
-	18, // 6: sluice.v1.Suspect.example:type_name -> sluice.v1.Example
-	16, // 7: sluice.v1.ChallengeRequest.settings:type_name -> sluice.v1.Settings
-	17, // 8: sluice.v1.ChallengeResponse.model:type_name -> sluice.v1.Model
-	18, // 9: sluice.v1.CompareRequest.examples:type_name -> sluice.v1.Example
-	19, // 10: sluice.v1.CompareResponse.comparison:type_name -> sluice.v1.Comparison
-	0,  // 11: sluice.v1.HistoryService.Forget:input_type -> sluice.v1.ForgetRequest
-	2,  // 12: sluice.v1.HistoryService.Rebuild:input_type -> sluice.v1.RebuildRequest
-	4,  // 13: sluice.v1.HistoryService.SampleHistory:input_type -> sluice.v1.SampleHistoryRequest
-	6,  // 14: sluice.v1.HistoryService.Audit:input_type -> sluice.v1.AuditRequest
-	9,  // 15: sluice.v1.HistoryService.Challenge:input_type -> sluice.v1.ChallengeRequest
-	11, // 16: sluice.v1.HistoryService.Promote:input_type -> sluice.v1.PromoteRequest
-	13, // 17: sluice.v1.HistoryService.Compare:input_type -> sluice.v1.CompareRequest
-	1,  // 18: sluice.v1.HistoryService.Forget:output_type -> sluice.v1.ForgetResponse
-	3,  // 19: sluice.v1.HistoryService.Rebuild:output_type -> sluice.v1.RebuildResponse
-	5,  // 20: sluice.v1.HistoryService.SampleHistory:output_type -> sluice.v1.SampleHistoryResponse
-	7,  // 21: sluice.v1.HistoryService.Audit:output_type -> sluice.v1.AuditResponse
-	10, // 22: sluice.v1.HistoryService.Challenge:output_type -> sluice.v1.ChallengeResponse
-	12, // 23: sluice.v1.HistoryService.Promote:output_type -> sluice.v1.PromoteResponse
-	14, // 24: sluice.v1.HistoryService.Compare:output_type -> sluice.v1.CompareResponse
-	18, // [18:25] is the sub-list for method output_type
-	11, // [11:18] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	1,  // 0: sluice.v1.ForgetRequest.ids:type_name -> sluice.v1.Names
+	1,  // 1: sluice.v1.ForgetRequest.users:type_name -> sluice.v1.Names
+	1,  // 2: sluice.v1.ForgetRequest.producers:type_name -> sluice.v1.Names
+	16, // 3: sluice.v1.ForgetRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 4: sluice.v1.ForgetRequest.until:type_name -> google.protobuf.Timestamp
+	17, // 5: sluice.v1.RebuildRequest.settings:type_name -> sluice.v1.Settings
+	18, // 6: sluice.v1.RebuildResponse.model:type_name -> sluice.v1.Model
+	19, // 7: sluice.v1.SampleHistoryResponse.examples:type_name -> sluice.v1.Example
+	9,  // 8: sluice.v1.AuditResponse.suspects:type_name -> sluice.v1.Suspect
+	19, // 9: sluice.v1.Suspect.example:type_name -> sluice.v1.Example
+	17, // 10: sluice.v1.ChallengeRequest.settings:type_name -> sluice.v1.Settings
+	18, // 11: sluice.v1.ChallengeResponse.model:type_name -> sluice.v1.Model
+	19, // 12: sluice.v1.CompareRequest.examples:type_name -> sluice.v1.Example
+	20, // 13: sluice.v1.CompareResponse.comparison:type_name -> sluice.v1.Comparison
+	0,  // 14: sluice.v1.HistoryService.Forget:input_type -> sluice.v1.ForgetRequest
+	3,  // 15: sluice.v1.HistoryService.Rebuild:input_type -> sluice.v1.RebuildRequest
+	5,  // 16: sluice.v1.HistoryService.SampleHistory:input_type -> sluice.v1.SampleHistoryRequest
+	7,  // 17: sluice.v1.HistoryService.Audit:input_type -> sluice.v1.AuditRequest
+	10, // 18: sluice.v1.HistoryService.Challenge:input_type -> sluice.v1.ChallengeRequest
+	12, // 19: sluice.v1.HistoryService.Promote:input_type -> sluice.v1.PromoteRequest
+	14, // 20: sluice.v1.HistoryService.Compare:input_type -> sluice.v1.CompareRequest
+	2,  // 21: sluice.v1.HistoryService.Forget:output_type -> sluice.v1.ForgetResponse
+	4,  // 22: sluice.v1.HistoryService.Rebuild:output_type -> sluice.v1.RebuildResponse
+	6,  // 23: sluice.v1.HistoryService.SampleHistory:output_type -> sluice.v1.SampleHistoryResponse
+	8,  // 24: sluice.v1.HistoryService.Audit:output_type -> sluice.v1.AuditResponse
+	11, // 25: sluice.v1.HistoryService.Challenge:output_type -> sluice.v1.ChallengeResponse
+	13, // 26: sluice.v1.HistoryService.Promote:output_type -> sluice.v1.PromoteResponse
+	15, // 27: sluice.v1.HistoryService.Compare:output_type -> sluice.v1.CompareResponse
+	21, // [21:28] is the sub-list for method output_type
+	14, // [14:21] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_sluice_v1_history_proto_init() }
@@ -1145,7 +1198,7 @@ func file_sluice_v1_history_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sluice_v1_history_proto_rawDesc), len(file_sluice_v1_history_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

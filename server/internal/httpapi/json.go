@@ -20,7 +20,7 @@ var requestShapes = map[protoreflect.Name]string{
 	"LearnBatchRequest":    `{"examples":[{"document":{"text":"..."},"labels":["..."]}]}`,
 	"ScoreBatchRequest":    `{"documents":[{"text":"..."}],"top":3,"explain":true}`,
 	"FeedbackRequest":      `{"items":[{"id":"...","labels":["..."]}]}`,
-	"ForgetRequest":        `{"ids":["T-1"],"dry_run":true}`,
+	"ForgetRequest":        `{"ids":{"any_of":["T-1"]},"dry_run":true}`,
 	"RebuildRequest":       `{"new_model":"tickets2","settings":{"preset":"tfidf"}}`,
 	"AuditRequest":         `{"top":20}`,
 	"ChallengeRequest":     `{"settings":{"preset":"tfidf"}}`,

@@ -13,13 +13,8 @@ from sluice.v1.settings_pb2 import Settings
 SettingsLike = Settings | Mapping[str, Any] | None
 
 
-def _condition(keyword: str, values: Ids | None) -> list[str]:
-    """The server takes an empty list for no condition, and would forget all that the others pick."""
-    if values is None:
-        return []
-    if names := names_of(values):
-        return names
-    raise ValueError(f"{keyword} is empty: name some, or leave it out to forget whatever the rest picks")
+def _any_of(values: Ids | None) -> pb.Names | None:
+    return None if values is None else pb.Names(any_of=names_of(values))
 
 
 class HistoryCalls(Core):
@@ -38,9 +33,9 @@ class HistoryCalls(Core):
         """Takes out the examples that meet all conditions that are given. A time with no zone is local."""
         request = pb.ForgetRequest(
             model=model,
-            ids=_condition("ids", ids),
-            users=_condition("users", users),
-            producers=_condition("producers", producers),
+            ids=_any_of(ids),
+            users=_any_of(users),
+            producers=_any_of(producers),
             dry_run=dry_run,
         )
         if since is not None:

@@ -28,7 +28,7 @@ func startLoop(t *testing.T, a, b *client.Client) (finish func(nodes ...*sluicet
 		}
 	}
 	forget := func(c *client.Client, name, user string) *sluicev1.ForgetResponse {
-		return must(c.History().Forget(ctx, &sluicev1.ForgetRequest{Model: name, Users: []string{user}}))
+		return must(c.History().Forget(ctx, &sluicev1.ForgetRequest{Model: name, Users: &sluicev1.Names{AnyOf: []string{user}}}))
 	}
 	must(a.Models().CreateModel(ctx, &sluicev1.CreateModelRequest{Model: "loop", History: &sluicev1.HistorySettings{MaxBytes: 64 << 10}}))
 	must(b.Learn(ctx, "loop", all[:200]...))

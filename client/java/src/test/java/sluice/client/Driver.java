@@ -33,6 +33,7 @@ import sluice.v1.FeedbackItem;
 import sluice.v1.FeedbackResponse;
 import sluice.v1.Field;
 import sluice.v1.ForgetRequest;
+import sluice.v1.Names;
 import sluice.v1.Prediction;
 import sluice.v1.PromoteRequest;
 import sluice.v1.RebuildRequest;
@@ -150,7 +151,8 @@ public final class Driver {
     String model = command.model();
     List<String> ids = examples.stream().map(e -> e.getDocument().getId()).toList();
     return switch (command.method()) {
-      case "forget" -> history.forget(ForgetRequest.newBuilder().setModel(model).addAllIds(ids).build()).getExamples();
+      case "forget" -> history.forget(
+          ForgetRequest.newBuilder().setModel(model).setIds(Names.newBuilder().addAllAnyOf(ids)).build()).getExamples();
       case "rebuild" ->
           history.rebuild(RebuildRequest.newBuilder().setModel(model).setNewModel(command.other()).build())
               .getModel().getExamples();
