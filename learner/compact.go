@@ -7,3 +7,11 @@ import "github.com/sluice/sluice/internal/base/codec"
 func (l *Learner) CompactWeights(bytes int) (section codec.Section, suits bool) {
 	return codec.Section{Name: "rounded weights", Transfer: l.weights.Compact(bytes)}, l.config.Algorithm != NaiveBayes
 }
+
+// IdleSections names those that scoring could read, but that change no score as the learner stands.
+func (l *Learner) IdleSections() []string {
+	if l.prototypes.HaveSay() {
+		return nil
+	}
+	return []string{"prototypes"}
+}

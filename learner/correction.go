@@ -22,6 +22,7 @@ func (l *Learner) correct(in *Input, labels []int, odds float64) {
 	l.gather(in, s, weights.Claim)
 	for range tuning.CorrectionSteps {
 		l.logits(s)
+		l.castVote(in, s)
 		if l.shortfalls(s, labels, odds); len(s.steps) == 0 || !l.moveRarest(s) {
 			return
 		}

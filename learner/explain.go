@@ -71,9 +71,9 @@ func (l *Learner) Explain(in *Input, s *Scratch, v *Verdict, rival int) Reasons 
 	sample := &s.sample
 	for i, e := range sample.Entries[:len(sample.Entries)-1] {
 		row, value := l.weights.Row(&sample.Sample, e.At), e.Value
-		if s.blended {
+		if s.blended || s.voted {
 			dense.Scale(row, value)
-			l.centroids.BlendRow(row, sample.Vector, i-sample.Hashed)
+			l.blendRow(row, s, i-sample.Hashed)
 			value = 1
 		}
 		part := float64(relative(row) * float64(value))

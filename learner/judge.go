@@ -55,6 +55,11 @@ const (
 // Trial returns the kind of the last example learned.
 func (l *Learner) Trial() Trial { return l.trial }
 
+// sampled reports whether the example just counted is among those that suffice for what changes slowly.
+func (l *Learner) sampled() bool {
+	return l.examples <= tuning.CalibrateAllUntil || drawn(l.examples, tuning.CalibrateEvery)
+}
+
 // assess compares the scratch's verdict with the target of the example just counted.
 func (l *Learner) assess(in *Input, s *Scratch, target *Target, r *regime.Regime) {
 	v := &s.verdict
@@ -81,7 +86,7 @@ func (l *Learner) assess(in *Input, s *Scratch, target *Target, r *regime.Regime
 	// From its first example on, a stored model too tells chance hits by the noise.
 	l.constants.MeasureNoise()
 	l.noise.Follow(&l.weights)
-	if worth == 0 || v.Labels() < 2 || l.examples > tuning.CalibrateAllUntil && !drawn(l.examples, tuning.CalibrateEvery) {
+	if worth == 0 || v.Labels() < 2 || !l.sampled() {
 		return
 	}
 	if picked {
@@ -98,5 +103,8 @@ func (l *Learner) assess(in *Input, s *Scratch, target *Target, r *regime.Regime
 		l.calibration.FitEachLabel(s.logits.Values, v, target.Labels, pace)
 	default:
 		l.calibration.Fit(s.logits.Values, v, target.Labels[0], pace)
+		if len(in.Dense) > 0 {
+			l.prototypes.Try(&s.vote, &s.logits, s.sample.Vector, target.Labels[0], worth)
+		}
 	}
 }

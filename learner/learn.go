@@ -31,14 +31,14 @@ func (l *Learner) Learn(in *Input, target *Target) *Verdict {
 	if len(in.Dense) > 0 && !l.config.MultiLabel {
 		l.centroids.Try(target.Labels[0], s.sample.Vector)
 	}
-	if l.encoder.Observe(&s.sample, in, &l.weights, &l.constants) || s.blended || r.Overturned || v.Labels() != len(l.labels) {
+	if l.encoder.Observe(&s.sample, in, &l.weights, &l.constants) || s.blended || s.voted || r.Overturned || v.Labels() != len(l.labels) {
 		l.encoder.Append(&s.sample, in, &l.weights, &l.constants, l.bias, weights.Claim)
 		l.logits(s)
 	}
 
 	small := l.small(r)
 	if len(in.Dense) > 0 {
-		l.followCentroids(in, target, !overruled && !r.Personal && !r.Suspect, small)
+		l.followVector(in, target, !overruled && !r.Personal && !r.Suspect, small)
 	}
 
 	switch {
@@ -129,6 +129,7 @@ func (l *Learner) forget(k int) {
 	l.rulings.ForgetLabel(k)
 	l.offsets.ForgetLabel(k)
 	l.centroids.ForgetLabel(k)
+	l.prototypes.ForgetLabel(k)
 }
 
 // unlearn forgets most of what tells two labels apart, but not what tells them

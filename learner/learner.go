@@ -32,6 +32,7 @@ import (
 	"github.com/sluice/sluice/learner/internal/kept"
 	"github.com/sluice/sluice/learner/internal/monitor"
 	"github.com/sluice/sluice/learner/internal/offsets"
+	"github.com/sluice/sluice/learner/internal/prototypes"
 	"github.com/sluice/sluice/learner/internal/regime"
 	"github.com/sluice/sluice/learner/internal/rulings"
 	"github.com/sluice/sluice/learner/internal/tuning"
@@ -66,6 +67,7 @@ type Learner struct {
 	offsets     offsets.Offsets
 	rulings     rulings.Book
 	centroids   centroids.Centroids
+	prototypes  prototypes.Prototypes
 
 	monitor monitor.Monitor
 
@@ -100,8 +102,9 @@ type Scratch struct {
 	steps    []weights.Step
 	// adjusted says that the verdict is no longer that of the logits alone.
 	adjusted bool
-	// blended says that the centroids have a share in the logits.
-	blended bool
+	// blended says that the centroids have a share in the logits, and voted that the vote has moved them.
+	blended, voted bool
+	vote           prototypes.Vote
 	// whole has the entries from before confine.
 	whole []weights.Entry
 }
@@ -158,6 +161,7 @@ func (l *Learner) RemoveLabel(k int) {
 	l.offsets.RemoveLabel(k)
 	l.rulings.RemoveLabel(k)
 	l.centroids.RemoveLabel(k)
+	l.prototypes.RemoveLabel(k)
 	l.refreshCentroids()
 	l.followLabels()
 }

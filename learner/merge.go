@@ -17,6 +17,7 @@ func (l *Learner) MergeLabel(from, into int) {
 	l.kept.MergeLabel(from, into)
 	l.rulings.MergeLabel(from, into)
 	l.centroids.Merge(from, into)
+	l.prototypes.Merge(from, into)
 	l.offsets.ForgetLabel(into)
 }
 

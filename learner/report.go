@@ -84,5 +84,5 @@ func (l *Learner) Documents(bucket uint32) uint32 {
 // MemoryBytes returns about how much memory the learner holds.
 func (l *Learner) MemoryBytes() int64 {
 	const fixed, perLabel = 16 << 10, 256
-	return int64(fixed+perLabel*len(l.labels)+l.encoder.Bytes()+l.centroids.Bytes(l.encoder.Dimensions())+l.kept.Bytes()+l.rulings.Bytes()) + l.weights.Bytes()
+	return int64(fixed+perLabel*len(l.labels)+l.encoder.Bytes()+l.centroids.Bytes(l.encoder.Dimensions())+l.prototypes.Bytes()+l.kept.Bytes()+l.rulings.Bytes()) + l.weights.Bytes()
 }

@@ -19,6 +19,7 @@ func (l *Learner) Sections() []codec.Section {
 		{Name: "numbers", Transfer: l.encoder.TransferNumbers},
 		{Name: "vectors", Transfer: func(c *codec.Codec) { l.encoder.TransferVectors(c, &l.weights) }},
 		{Name: "centroids", Transfer: l.transferCentroids},
+		{Name: "prototypes", Transfer: func(c *codec.Codec) { l.prototypes.Transfer(c, len(l.labels), l.encoder.Dimensions()) }},
 		{Name: "users", Transfer: l.encoder.TransferUsers},
 		{Name: "calibration", Transfer: l.calibration.Transfer},
 		{Name: "default threshold", Transfer: l.monitor.TransferThreshold},
@@ -31,6 +32,7 @@ func (l *Learner) Sections() []codec.Section {
 		// Scoring reads none of these.
 		{Name: "accumulators", Transfer: transferAccumulators},
 		{Name: "kept examples", Transfer: func(c *codec.Codec) { l.kept.TransferExamples(c, shape()) }},
+		{Name: "waiting prototypes", Transfer: func(c *codec.Codec) { l.prototypes.TransferWaiting(c, len(l.labels), l.encoder.Dimensions()) }},
 		{Name: "pins", Transfer: func(c *codec.Codec) { l.kept.TransferPins(c, shape()) }},
 		{Name: "history", Transfer: l.stream.TransferHistory},
 		{Name: "regime", Transfer: l.stream.Transfer},

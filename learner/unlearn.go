@@ -35,6 +35,8 @@ func (l *Learner) Unlearn(in *Input, target *Target, times int) (emptied []int) 
 	if len(in.Dense) > 0 && !l.config.MultiLabel {
 		l.centroids.Withdraw(target.Labels[0], in.Dense, target.Weight)
 		l.refreshCentroids()
+		l.gather(in, &l.spare, weights.Read)
+		l.prototypes.Withdraw(target.Labels[0], l.spare.sample.Vector)
 	}
 	anybody := *in
 	anybody.User = 0

@@ -28,12 +28,12 @@ func TestGoldenDigest(t *testing.T) {
 		setting func(*model.Settings)
 		want    string
 	}{
-		{"two labels", 2, func(*model.Settings) {}, "8b80f880441f60f9"},
-		{"forty labels", 40, func(*model.Settings) {}, "224fbe60463dd62a"},
-		{"multi-label", 5, multiLabel, "e191f4a73db881da"},
-		{"sgd", 3, algorithm(learner.SGD), "c9223ebc11e419dd"},
-		{"svm", 3, algorithm(learner.SVM), "f027754d8f9b69ab"},
-		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "bca93b7115788d2f"},
+		{"two labels", 2, func(*model.Settings) {}, "287eb541c9cd3194"},
+		{"forty labels", 40, func(*model.Settings) {}, "6c0ea8874bc04ec7"},
+		{"multi-label", 5, multiLabel, "531c79a525c913e8"},
+		{"sgd", 3, algorithm(learner.SGD), "aa977864a340f5e7"},
+		{"svm", 3, algorithm(learner.SVM), "35a20a0387f7c3ef"},
+		{"naive Bayes", 9, algorithm(learner.NaiveBayes), "aa3832dcbb1bcd65"},
 	} {
 		m := learn(t, newModel(t, c.setting), newTopics(1, c.labels).everything(2400)...)
 		if got := m.Digest()[:16]; got != c.want {
@@ -43,7 +43,7 @@ func TestGoldenDigest(t *testing.T) {
 }
 
 func TestGoldenDigestOfALongStream(t *testing.T) {
-	for labels, want := range map[int]string{2: "fbdc2345eec0255d", 5: "40b8dd6d85b860d3"} {
+	for labels, want := range map[int]string{2: "27d6672cd489a712", 5: "0db92bdfdbf69503"} {
 		m := learn(t, newModel(t), newTopics(1, labels).long()...)
 		if got := m.Digest()[:16]; got != want {
 			t.Errorf("%d labels: digest %s, want %s", labels, got, want)
@@ -71,9 +71,9 @@ func TestGoldenDigestOfTheDefaults(t *testing.T) {
 		m    *model.Model
 		want string
 	}{
-		{"text and fields", learn(t, newModel(t, func(s *model.Settings) { *s = model.Defaults() }), varied...), "bdab7d9c41978d9d"},
-		{"crosses", learn(t, newModel(t, func(s *model.Settings) { *s = crossed }), varied...), "484658f796a64acc"},
-		{"coasting events", learn(t, reloaded(t, grownModel()), newEvents(2).next(3000, 2)...), "89a776a7cdce7577"},
+		{"text and fields", learn(t, newModel(t, func(s *model.Settings) { *s = model.Defaults() }), varied...), "c116716e23c092be"},
+		{"crosses", learn(t, newModel(t, func(s *model.Settings) { *s = crossed }), varied...), "cacd867d5d5cf397"},
+		{"coasting events", learn(t, reloaded(t, grownModel()), newEvents(2).next(3000, 2)...), "3c27fcbfd3000954"},
 	} {
 		if got := c.m.Digest()[:16]; got != c.want {
 			t.Errorf("%s: digest %s, want %s", c.name, got, c.want)

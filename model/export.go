@@ -26,7 +26,7 @@ const (
 const compactBytes = 1_900_000
 
 // exampleSections are those that only a whole file has. A fingerprint would confirm a guess at a document.
-var exampleSections = []string{"kept examples", "pins", "fingerprints"}
+var exampleSections = []string{"kept examples", "waiting prototypes", "pins", "fingerprints"}
 
 // ErrCompact refuses to teach a model that came from a Compact file.
 var ErrCompact = document.Errorf(document.Invalid, "the model came from a compact export, which can only score; to go on learning, import one made without --compact")
@@ -50,7 +50,7 @@ func (m *Model) export(w io.Writer, form Form) error {
 		sections = without(sections, exampleSections...)
 	}
 	if form == Compact {
-		sections = without(sections[:afterWeights(sections)], "sketches")
+		sections = without(sections[:afterWeights(sections)], append(m.learner.IdleSections(), "sketches")...)
 		if rounded, ok := m.learner.CompactWeights(compactBytes); ok {
 			sections[len(sections)-1] = rounded
 		}

@@ -44,7 +44,7 @@ func TestAPlainExportHoldsNoExamplesScoresTheSameAndLearnsOn(t *testing.T) {
 	file, plain := exported(t, m, model.Plain)
 	// A new section belongs here only if no example's features can be read from it.
 	harmless := []string{
-		"settings", "labels", "inputs", "constants", "base rates", "numbers", "vectors", "centroids", "users", "calibration", "default threshold",
+		"settings", "labels", "inputs", "constants", "base rates", "numbers", "vectors", "centroids", "prototypes", "users", "calibration", "default threshold",
 		"weights", "accumulators", "regime", "rehearsal", "figures", "drift", "usual inputs", "sketches", "noise", "scope", "breakdown",
 		"offsets", "rulings", "history", "label names", "targets", "graded answers", "columns", "coasting", "",
 	}

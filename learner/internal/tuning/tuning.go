@@ -94,6 +94,21 @@ const (
 	VectorSettled = 100 // from so many vectors on, one more hardly changes their scaling
 )
 
+// Prototypes.
+const (
+	MaxPrototypes        = 32 // for each label
+	MaxWaiting           = 6  // of those, which hold only one example
+	PrototypeBytes       = 32 << 20
+	PrototypesFrom       = 32  // examples, before which the vectors' scaling is too unsettled
+	SamePrototype        = 0.9 // the cosine from which a vector is left out, or a prototype would be all but one example
+	PrototypeHorizon     = 32
+	LeastPrototypeWeight = 0.1 // of an example that counts in them
+
+	// They get a say if, over VoteHorizon narrow calls, they mend more answers than they spoil by VoteDeviations.
+	VoteHorizon    = 8000.0
+	VoteDeviations = 1.5
+)
+
 // The labels' shares, and bursts: labels that stop arriving.
 const (
 	UsualHorizon         = 1000
