@@ -77,10 +77,9 @@ func (r results) eventRate(t trial, events int) string {
 func (b *bench) eventTool(name string, w lab.Workload) tool {
 	// The kinds are named, since a CSV file cannot show that an id is no number.
 	learnFlags, header := []string{"--in-order"}, "label"
-	var kinds []string
-	for _, field := range w.Train[0].Fields {
-		kinds, header = append(kinds, field.Name+":"+field.Kind.String()), header+","+field.Name
-		learnFlags = append(learnFlags, "--field", kinds[len(kinds)-1])
+	kinds := w.Kinds()
+	for i, field := range w.Train[0].Fields {
+		learnFlags, header = append(learnFlags, "--field", kinds[i]), header+","+field.Name
 	}
 	csv := lab.CSV
 	csv.Header = header + "\n"

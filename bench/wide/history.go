@@ -14,8 +14,8 @@ import (
 	"github.com/sluice/sluice/internal/wire"
 )
 
-// laterFeatures are the calls around a model: backups, challengers, and the inbox over HTTP.
-func (b *bench) laterFeatures() []feature {
+// historyFeatures are the calls around a model: backups, challengers, and the inbox over HTTP.
+func (b *bench) historyFeatures() []feature {
 	examples := func(name string, size int, run trial) feature {
 		return feature{name: name, size: size, unit: "examples", run: run}
 	}

@@ -65,7 +65,7 @@ func main() {
 		}
 		lab.Table("Each feature at two sizes. A cost of 10x is in step with the size",
 			"case", "size", "time", "documents a second", "time at 10x", "documents a second", "cost")
-		for _, f := range slices.Concat(b.serviceFeatures(), b.laterFeatures(), b.loopFeatures(), b.commandFeatures()) {
+		for _, f := range slices.Concat(b.serviceFeatures(), b.historyFeatures(), b.loopFeatures(), b.commandFeatures()) {
 			if !wanted.MatchString(f.name) {
 				continue
 			}
