@@ -137,7 +137,7 @@ func Default() Config {
 		PrefixWeight:      0.85,
 		AffixWords:        16,
 		AffixWeight:       0.6,
-		InfixWeight:       0.8,
+		InfixWeight:       0.65,
 		PunctuationWeight: 1,
 		CharNGramWeight:   0.5,
 		TitleWeight:       3,

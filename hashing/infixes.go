@@ -81,7 +81,7 @@ func (p *page) needsInfixes(k int) bool {
 		(len(words) >= leastTellingWords || slices.ContainsFunc(words, func(word span) bool { return !isASCII(p.buf[word.Start:word.End]) }))
 }
 
-// hashInfixes returns the heads of the k-th text's words, and their infixes. The tails would add nothing.
+// hashInfixes returns the heads of the k-th text's words, and their infixes.
 func (s *Scratch) hashInfixes(p *page, k int) (heads, infixes []uint64) {
 	from, to := p.wordsOf(k)
 	words := p.words[from:to]

@@ -73,3 +73,17 @@ func TestEveryEnglishWordHasAPlaceOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+// An infix does not say that it ends its word, and endings tell close languages apart.
+func TestAShortInflectedTextKeepsItsSuffixes(t *testing.T) {
+	const text = "Карта не пришла"
+	var got []string
+	for _, term := range featurizer(t, Default()).Terms(&document.Document{Text: text}) {
+		if term.Kind == KindSuffix {
+			got = append(got, term.Text+" "+text[term.Start:term.End])
+		}
+	}
+	if !slices.Equal(got, []string{"рта Карта", "шла пришла"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -47,8 +47,8 @@ func (f *Featurizer) addWords(s *Scratch, sp space, p *page, k int) {
 			list(fromInfixes, infixes, c.InfixWeight)
 		} else {
 			list(fromHeads, p.heads[e.shortWord:next.shortWord], c.AffixWeight)
-			list(fromTails, p.tails[e.shortWord:next.shortWord], c.AffixWeight)
 		}
+		list(fromTails, p.tails[e.shortWord:next.shortWord], c.AffixWeight)
 		if len(p.unmasked) > 0 {
 			list(fromDisguises, p.wayHashes[e.unmasked:next.unmasked], 1)
 		}

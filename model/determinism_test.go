@@ -71,9 +71,9 @@ func TestGoldenDigestOfTheDefaults(t *testing.T) {
 		m    *model.Model
 		want string
 	}{
-		{"text and fields", learn(t, newModel(t, func(s *model.Settings) { *s = model.Defaults() }), varied...), "c116716e23c092be"},
-		{"crosses", learn(t, newModel(t, func(s *model.Settings) { *s = crossed }), varied...), "cacd867d5d5cf397"},
-		{"coasting events", learn(t, reloaded(t, grownModel()), newEvents(2).next(3000, 2)...), "3c27fcbfd3000954"},
+		{"text and fields", learn(t, newModel(t, func(s *model.Settings) { *s = model.Defaults() }), varied...), "3c0777028e6babac"},
+		{"crosses", learn(t, newModel(t, func(s *model.Settings) { *s = crossed }), varied...), "0d08c5a4b4292362"},
+		{"coasting events", learn(t, reloaded(t, grownModel()), newEvents(2).next(3000, 2)...), "7e5db494f7187504"},
 	} {
 		if got := c.m.Digest()[:16]; got != c.want {
 			t.Errorf("%s: digest %s, want %s", c.name, got, c.want)
