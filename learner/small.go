@@ -102,11 +102,12 @@ func (l *Learner) join(target *Target) {
 	entries := s.sample.Entries[:len(s.sample.Entries)-1]
 	s.gradient = scratch.Resize(s.gradient, len(entries))
 	var squares, shared float32
+	stresses := ridge.NewStress(examples, float32(l.weights.Occurrences))
 	for i, e := range entries {
 		stress, others := float32(tuning.VectorStress), float32(0)
 		if i < s.sample.Hashed {
 			documents := max(1, float32(l.weights.DocumentsAt(e.At)))
-			stress, others = ridge.Stress(documents, examples), (documents-1)/examples
+			stress, others = stresses.Of(documents), (documents-1)/examples
 		}
 		s.gradient[i] = float32(float32(stress*(1-others)) * e.Value)
 		product := float32(s.gradient[i] * e.Value)

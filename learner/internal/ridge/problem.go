@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/sluice/sluice/internal/base/dense"
-	"github.com/sluice/sluice/internal/base/portable"
 	"github.com/sluice/sluice/learner/internal/tuning"
 	"github.com/sluice/sluice/learner/internal/weights"
 )
@@ -22,6 +21,8 @@ type Problem struct {
 	// added lists the values by example, and cells by column.
 	added, cells []cell
 	ends         []int
+	// hashed counts the values that are not a vector's.
+	hashed int
 }
 
 type column struct {
@@ -51,6 +52,7 @@ func (p *Problem) Len() int { return len(p.labels) }
 // Add takes an example, but for its bias.
 func (p *Problem) Add(s *weights.Sample, label int, weight float32) {
 	first := len(p.added)
+	p.hashed += s.Hashed
 	for i, e := range s.Entries[:len(s.Entries)-1] {
 		if p.columnAt[e.At] == 0 {
 			p.columns = append(p.columns, column{at: e.At, dimension: i >= s.Hashed})
@@ -68,19 +70,15 @@ func (p *Problem) Add(s *weights.Sample, label int, weight float32) {
 	p.labels, p.weights, p.ends = append(p.labels, label), append(p.weights, weight), append(p.ends, len(p.added))
 }
 
-// Stress returns how freely a feature's weights move if so many of the examples have it.
-func Stress(documents, examples float32) float32 {
-	return 1 - portable.Sqrt(portable.Sqrt(min(documents/(examples+1), 1)))
-}
-
 // transpose fills the cells and sets the stresses, so that the mean example has length 1.
 func (p *Problem) transpose() {
 	var end int32
 	examples := float32(p.Len())
+	stress := NewStress(examples, float32(p.hashed))
 	for i := range p.columns {
 		c := &p.columns[i]
 		end += c.count
-		if c.start, c.stress = end, Stress(float32(c.count), examples); c.dimension {
+		if c.start, c.stress = end, stress.Of(float32(c.count)); c.dimension {
 			c.stress = tuning.VectorStress
 		}
 	}

@@ -63,3 +63,10 @@ func TestATrialIsWhatAFitWithoutItsExampleGives(t *testing.T) {
 		}
 	}
 }
+
+func TestLongTextsHoldBackOnlyTheirCommonFeatures(t *testing.T) {
+	short, long := NewStress(100, 100*50), NewStress(100, 100*1000)
+	if short.Of(1) != long.Of(1) || long.Of(30) > short.Of(30)/2 || long.Of(100) < 0 {
+		t.Errorf("a rare feature has %v and %v, and a common one %v and %v", short.Of(1), long.Of(1), short.Of(30), long.Of(30))
+	}
+}

@@ -76,6 +76,10 @@ const (
 	FitSize      = 1
 	JoinRate     = 0.7
 
+	// The mean features of an example between which a fit comes to lean harder on the rare ones.
+	ShortText = 100
+	LongText  = 300
+
 	// The calibration of a fit starts from FitScale for each unit of its size, and from no shifts.
 	// The priors are the curvatures that hold it there.
 	FitScale    = 18
