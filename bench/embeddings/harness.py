@@ -22,9 +22,9 @@ class Sluice:
             raise SystemExit(done.stderr)
         return done.stdout
 
-    def accuracy(self, model: str, flags: list[str], train: Path, test: Path) -> float:
+    def accuracy(self, model: str, flags: list[str], train: Path, test: Path, *learning: str) -> float:
         self("create", model, *flags)
-        self("learn", model, train)
+        self("learn", model, train, *learning)
         return 100 * json.loads(self("eval", model, test, "--json"))["accuracy"]
 
 

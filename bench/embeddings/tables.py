@@ -1,6 +1,7 @@
 """Measures what token tables add on English prose, through the sluice command."""
 
 import argparse
+import random
 import tempfile
 from pathlib import Path
 from statistics import mean
@@ -9,6 +10,8 @@ from harness import Sluice, draw, read, table_row, write
 
 SETS = ["banking77", "agnews", "sms", "ohsumed", "news20-clean", "github-issues", "imdb"]
 SHOTS, DRAWS = 10, 3
+# The order of a small set's rows moves its accuracy by more than the target allows, so several are averaged.
+SMALL, ROWS_IN_ALL_ORDERS = 5000, 45_000
 
 
 def measure(datasets: Path, tables: list[str], work: Path) -> bool:
@@ -22,10 +25,15 @@ def measure(datasets: Path, tables: list[str], work: Path) -> bool:
         train, test = (datasets / data / f"{split}.jsonl.gz" for split in ("train", "test"))
         rows = read(train)
         files = [write(draw(rows, SHOTS, n), work / f"{n}.jsonl") for n in range(DRAWS)]
+        orders = [
+            write(random.Random(n).sample(rows, len(rows)), work / f"order-{n}.jsonl")
+            for n in range(ROWS_IN_ALL_ORDERS // len(rows) if len(rows) < SMALL else 0)
+        ]
         for name, flags in pipelines.items():
             model = f"{data}-{name}"
             few[name].append(mean(sluice.accuracy(f"{model}-{f.stem}", flags, f, test) for f in files))
-            full[name].append(sluice.accuracy(model, flags, train, test))
+            runs = [sluice.accuracy(f"{model}-{f.stem}", flags, f, test, "--in-order") for f in orders]
+            full[name].append(mean(runs or [sluice.accuracy(model, flags, train, test)]))
         table_row(f"`{data}`", *(f"{few[name][-1]:.1f} / {full[name][-1]:.1f}" for name in pipelines))
     table_row("mean", *(f"{mean(few[name]):.1f} / {mean(full[name]):.1f}" for name in pipelines))
 
