@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/document"
+	"github.com/sluice/sluice/internal/base/dense"
 	"github.com/sluice/sluice/internal/base/scratch"
 	"github.com/sluice/sluice/internal/base/textkey"
 	"github.com/sluice/sluice/learner"
@@ -193,6 +194,9 @@ func checkFieldKey(key *document.FieldKey, place int) *document.Error {
 func checkVector(vector []float32) *document.Error {
 	if len(vector) > learner.MaxDense {
 		return document.Errorf(document.Limit, "the vector has %d dimensions, and the limit is %d", len(vector), learner.MaxDense)
+	}
+	if dense.Dot(vector, vector) < learner.MaxComponent { // far quicker, and false for NaN
+		return nil
 	}
 	for i, value := range vector {
 		if !(value >= -learner.MaxComponent && value <= learner.MaxComponent) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/internal/base/codec"
+	"github.com/sluice/sluice/internal/base/dense"
 	"github.com/sluice/sluice/internal/base/portable"
 	"github.com/sluice/sluice/learner/internal/features"
 	"github.com/sluice/sluice/learner/internal/tuning"
@@ -16,10 +17,7 @@ func Typicality(s *features.Sample, k *tuning.Scoring) float64 {
 	if len(dimensions) == 0 {
 		return 1
 	}
-	var squares float32
-	for _, x := range dimensions {
-		squares += float32(x * x)
-	}
+	squares := dense.Dot(dimensions, dimensions)
 	// Among few dimensions, the distance varies much by chance.
 	deviations := float64(max(squares-1, 0) * portable.Sqrt(float32(len(dimensions))))
 	return 1 / (1 + float64(k.VectorStrictness*float64(deviations*deviations)))

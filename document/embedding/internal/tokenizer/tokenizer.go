@@ -70,10 +70,13 @@ func (t *Tokenizer) Encode(text string, s *Scratch) []Token {
 		s.buffers = append(s.buffers, piece{})
 	}
 	p := s.buffer()
+	valid, from := p.text, p.from // locals stay in registers
 	for i, r := range text {
-		p.text = utf8.AppendRune(p.text, r)
-		p.attribute(int32(i))
+		for valid = utf8.AppendRune(valid, r); len(from) < len(valid); {
+			from = append(from, int32(i))
+		}
 	}
+	p.text, p.from = valid, from
 	s.pass(*p)
 	s.source = ""
 	return s.tokens
