@@ -8,18 +8,32 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/document"
 	"github.com/sluice/sluice/internal/sluicetest"
 	"github.com/sluice/sluice/model"
 )
 
-// The exports are of models in the stopped folder, so they owe that folder's answers.
+// Plain and whole exports are of models in a stopped folder, so they owe that folder's answers.
 func TestExportsKeepTheirScores(t *testing.T) {
 	t.Parallel()
-	dir, s := unpack(t, "testdata/0.1.0/exports"), sluicetest.Start(t)
+	for exports, answers := range map[string]string{
+		"0.1.0/exports": "0.1.0/stopped/opened.jsonl",
+		"0.2.0/exports": "0.2.0/stopped/opened.jsonl",
+		"0.2.0/compact": "0.2.0/compact.jsonl",
+	} {
+		t.Run(exports, func(t *testing.T) {
+			checkExports(t, unpack(t, "testdata/"+exports), readLines[call]("testdata/"+answers))
+		})
+	}
+}
+
+// checkExports holds each model file in dir to the calls that score with its name.
+func checkExports(t *testing.T, dir string, calls []call) {
+	s := sluicetest.Start(t)
 	scoring := map[string][]call{}
-	for _, c := range readLines[call](stopped + "/opened.jsonl") {
+	for _, c := range calls {
 		if name, verb := c.model(); verb == "score" {
 			scoring[name] = append(scoring[name], c)
 		}
@@ -72,8 +86,8 @@ type sentDocument struct {
 	Text, User string
 	Vector     []float32
 	Fields     []struct {
-		Name, Text, Category string
-		Number               *float64
+		Name, Text, Category, URL, IP string
+		Number, Time                  *float64
 	}
 }
 
@@ -81,10 +95,17 @@ func (d sentDocument) document() document.Document {
 	doc := document.Document{Text: d.Text, User: d.User, Vector: d.Vector}
 	for _, f := range d.Fields {
 		field := document.Text(f.Name, f.Text)
-		if f.Number != nil {
+		switch {
+		case f.Number != nil:
 			field = document.Number(f.Name, *f.Number)
-		} else if f.Category != "" {
+		case f.Time != nil:
+			field = document.Time(f.Name, time.Unix(int64(*f.Time), 0))
+		case f.Category != "":
 			field = document.Category(f.Name, f.Category)
+		case f.URL != "":
+			field = document.URL(f.Name, f.URL)
+		case f.IP != "":
+			field = document.IP(f.Name, f.IP)
 		}
 		doc.Fields = append(doc.Fields, field)
 	}

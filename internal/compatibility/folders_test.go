@@ -20,11 +20,11 @@ const (
 	wordVectors = "--word-vectors=words=testdata/0.1.0/words.vec"
 )
 
-var folders = []string{stopped, killed, "testdata/0.1.0/grown", formatOne}
+var folders = []string{stopped, killed, "testdata/0.1.0/grown", formatOne, "testdata/0.2.0/stopped", "testdata/0.2.0/killed"}
 
 func TestFoldersOpenAndGoOnLearning(t *testing.T) {
 	for _, fixture := range folders {
-		t.Run(filepath.Base(fixture), func(t *testing.T) {
+		t.Run(strings.TrimPrefix(fixture, "testdata/"), func(t *testing.T) {
 			t.Parallel()
 			s := serve(t, fixture)
 			play(t, s, fixture+"/opened.jsonl", "at the first start")
@@ -43,9 +43,19 @@ func TestFoldersOpenAndGoOnLearning(t *testing.T) {
 	}
 }
 
+// The backup is of the stopped folder, so it owes that folder's answers.
+func TestABackupIsRestoredWhole(t *testing.T) {
+	t.Parallel()
+	s := sluicetest.Start(t, wordVectors)
+	sluice(t, "restore", filepath.Join(unpack(t, "testdata/0.2.0/backup"), "backup.tar"), "--server", s.Addr)
+	for _, calls := range []string{"opened", "learning", "learned"} {
+		play(t, s, "testdata/0.2.0/stopped/"+calls+".jsonl", "after a restore")
+	}
+}
+
 func TestRepairAndReadersLeaveFoldersAlone(t *testing.T) {
 	for _, fixture := range folders {
-		t.Run(filepath.Base(fixture), func(t *testing.T) {
+		t.Run(strings.TrimPrefix(fixture, "testdata/"), func(t *testing.T) {
 			t.Parallel()
 			dir := unpack(t, fixture+"/data")
 			before := readModels(t, dir)
