@@ -14,7 +14,7 @@ import (
 // These tests look at a model between two steps of learning.
 
 // A reader gets in whenever a turn ends. Long rows make turns short, so the new label is tried at each place in one.
-func TestANewLabelIsNeverSeenBeforeItsExample(t *testing.T) {
+func TestAConcurrentReaderNeverSeesALabelBeforeItsExample(t *testing.T) {
 	g, file := newTopics(3, 2), saved(t, learn(t, newModel(t), newTopics(2, 2).mixed(20_000)...))
 	for place := range 40 {
 		m, err := model.Load(bytes.NewReader(file), math.MaxInt64)
