@@ -231,6 +231,11 @@ func (b *Batch) Grow(rows, textBytes int) {
 	b.text, b.texts = slices.Grow(b.text, textBytes), slices.Grow(b.texts, rows)
 }
 
+// GrowVectors makes room for more rows that have a vector of so many dimensions.
+func (b *Batch) GrowVectors(rows, dimensions int) {
+	b.components, b.vectors = slices.Grow(b.components, rows*dimensions), slices.Grow(b.vectors, rows)
+}
+
 // GrowEvents makes room for more rows that have a label and so many fields.
 func (b *Batch) GrowEvents(rows, fields int) {
 	b.values, b.fields = slices.Grow(b.values, rows*fields), slices.Grow(b.fields, rows)

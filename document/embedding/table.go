@@ -40,8 +40,13 @@ type term struct {
 type Scratch struct {
 	tokens tokenizer.Scratch
 	sum    []float32
-	add    func(term)
+	// pending has the terms that are not yet in the sum.
+	pending []dense.Term
+	add     func(term)
 }
+
+// Dimensions returns the length of its vectors.
+func (t *Table) Dimensions() int { return t.dimensions }
 
 // Embed returns a document's vector, in s's memory.
 func (t *Table) Embed(doc *document.Document, s *Scratch) []float32 {
@@ -52,12 +57,23 @@ func (t *Table) Embed(doc *document.Document, s *Scratch) []float32 {
 
 func (t *Table) addUp(doc *document.Document, s *Scratch) {
 	if s.add == nil {
-		s.add = func(x term) { dense.AddScaled(s.sum, x.vector, x.weight) }
+		s.pending = make([]dense.Term, 0, 32)
+		s.add = func(x term) {
+			if s.pending = append(s.pending, dense.Term{Vector: x.vector, By: x.weight}); len(s.pending) == cap(s.pending) {
+				s.flush()
+			}
+		}
 	}
 	s.sum = append(s.sum[:0], make([]float32, t.dimensions)...)
 	for _, text := range texts(doc) {
 		t.vocabulary.each(text, s, s.add)
 	}
+	s.flush()
+}
+
+func (s *Scratch) flush() {
+	dense.AddTerms(s.sum, s.pending)
+	s.pending = s.pending[:0]
 }
 
 // EachWord implements document.VectorWords.

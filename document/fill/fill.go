@@ -95,10 +95,14 @@ var scratches = sync.Pool{New: func() any { return new(embedding.Scratch) }}
 func embed(table *embedding.Table, rows *document.Batch, places []int) {
 	s := scratches.Get().(*embedding.Scratch)
 	defer scratches.Put(s)
+	places = slices.DeleteFunc(places, func(row int) bool { return rows.Vector(row) != nil })
+	rows.GrowVectors(len(places), table.Dimensions())
 	for _, row := range places {
-		if doc := rows.Document(row); doc.Vector == nil {
-			rows.SetVector(row, table.Embed(&doc, s))
+		doc := document.Document{Text: rows.Text(row)}
+		if rows.Shape(row) != (document.Shape{}) {
+			doc = rows.Document(row)
 		}
+		rows.SetVector(row, table.Embed(&doc, s))
 	}
 }
 

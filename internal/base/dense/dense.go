@@ -21,6 +21,28 @@ func addScaledGo(sum, v []float32, by float32) {
 	}
 }
 
+// A Term is a vector and its factor.
+type Term struct {
+	Vector []float32
+	By     float32
+}
+
+// tile is how many sums stay in registers while AddTerms goes over its terms.
+const tile = 8 * lanes
+
+// AddTerms is AddScaled for each term in turn.
+func AddTerms(sum []float32, terms []Term) {
+	n := quickPart(sum) &^ (tile - 1)
+	for i := range terms {
+		if rest := terms[i].Vector[n:len(sum)]; len(rest) > 0 {
+			AddScaled(sum[n:], rest, terms[i].By)
+		}
+	}
+	if n > 0 && len(terms) > 0 {
+		addTermsAVX2(sum[:n], terms)
+	}
+}
+
 // Dot returns the sum of the products.
 func Dot(a, b []float32) float32 {
 	var sums [lanes]float32

@@ -12,6 +12,9 @@ var hasAVX2 = cpu.X86.HasAVX2
 func addScaledAVX2(sum, v []float32, by float32)
 
 //go:noescape
+func addTermsAVX2(sum []float32, terms []Term)
+
+//go:noescape
 func dotAVX2(a, b []float32, sums *[lanes]float32)
 
 //go:noescape

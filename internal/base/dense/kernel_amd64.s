@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // NEXT repeats from loop until AX, the place, has reached CX.
@@ -18,6 +19,35 @@ loop:
 	VADDPS  (DI)(AX*4), Y1, Y1
 	VMOVUPS Y1, (DI)(AX*4)
 	NEXT
+	VZEROUPPER
+	RET
+
+#define TILE(DO) DO(0, Y0); DO(32, Y1); DO(64, Y2); DO(96, Y3); DO(128, Y4); DO(160, Y5); DO(192, Y6); DO(224, Y7)
+#define LOAD(at, sum) VMOVUPS at(DI)(AX*4), sum
+#define ADD(at, sum) VMULPS at(DX)(AX*4), Y8, Y9; VADDPS sum, Y9, sum
+#define STORE(at, sum) VMOVUPS sum, at(DI)(AX*4)
+
+// func addTermsAVX2(sum []float32, terms []Term)
+TEXT ·addTermsAVX2(SB), NOSPLIT, $0-48
+	MOVQ sum_base+0(FP), DI
+	XORL AX, AX
+
+tile:
+	MOVQ terms_base+24(FP), SI
+	MOVQ terms_len+32(FP), CX
+	TILE(LOAD)
+
+term:
+	MOVQ         Term_Vector(SI), DX
+	VBROADCASTSS Term_By(SI), Y8
+	TILE(ADD)
+	ADDQ         $Term__size, SI
+	DECQ         CX
+	JNZ          term
+	TILE(STORE)
+	ADDQ         $const_tile, AX
+	CMPQ         AX, sum_len+8(FP)
+	JB           tile
 	VZEROUPPER
 	RET
 

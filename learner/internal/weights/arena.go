@@ -9,6 +9,7 @@ import (
 const (
 	// Addresses count units of four words, so 32 bits reach 64 GiB.
 	unitWords = 4
+	lineWords = 16
 	pageShift = 19 // a page is 8 MiB
 	pageWords = unitWords << pageShift
 )
@@ -45,6 +46,10 @@ func (a *arena) take(class uint32, words int) uint32 {
 	if free := a.free[class]; len(free) > 0 {
 		a.free[class] = free[:len(free)-1]
 		return free[len(free)-1]
+	}
+	// A load across two cache lines takes twice as long.
+	if align := min(words&-words, lineWords); class == denseClass {
+		a.top = (a.top + align - 1) &^ (align - 1)
 	}
 	if a.top+words > pageWords {
 		a.pages, a.top = append(a.pages, memory.Table[uint32](pageWords)), 0

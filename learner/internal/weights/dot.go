@@ -21,9 +21,14 @@ func (w *Matrix) Dot(s *Sample, z *Logits) {
 		return
 	}
 
-	s.rows = scratch.Resize(s.rows, len(s.Entries))
-	s.dense = listRows(s.rows, s.Entries, w)
-	sumRows(z.Values[:w.stride], &w.arena, s.rows[:s.dense], s.Entries)
+	// A vector's rows are in the cache and soon all dense, so to list them would be a waste.
+	listed, sums := len(s.Entries), z.Values[:w.stride]
+	if listed > s.Hashed+1 {
+		listed = s.Hashed
+	}
+	if w.sumFirst(sums, s, listed); listed < len(s.Entries) && !addEntries(sums, s.Entries[listed:], w) {
+		w.sumFirst(sums, s, len(s.Entries))
+	}
 	if !w.anySparse {
 		return
 	}
@@ -32,6 +37,18 @@ func (w *Matrix) Dot(s *Sample, z *Logits) {
 		for row := w.row(&slots[e.At]); len(row) > 1 && row[0] != 0; row = row[2:] {
 			z.Values[row[0]-1] += float32(math.Float32frombits(row[1]) * e.Value)
 		}
+	}
+}
+
+// sumFirst sets sums to the product of so many entries with those of their rows that are dense.
+func (w *Matrix) sumFirst(sums []float32, s *Sample, entries int) {
+	w.list(s, entries)
+	sumRows(sums, &w.arena, s.rows[:s.dense], s.Entries)
+}
+
+func (w *Matrix) list(s *Sample, entries int) {
+	if s.rows, s.dense = scratch.Resize(s.rows, entries), 0; entries > 0 {
+		s.dense = listRows(s.rows, s.Entries[:entries], w)
 	}
 }
 
@@ -51,6 +68,9 @@ func (w *Matrix) AdaptiveStep(s *Sample, gradient []float32, squares, first, rat
 	adapt(s.Entries[:wholeLanes(len(s.Entries))], w.slots, &a, rates)
 	if w.stride == 0 {
 		return
+	}
+	if len(s.rows) < len(s.Entries) {
+		w.list(s, len(s.Entries))
 	}
 	addRows(gradient[:w.stride], &w.arena, s.rows[:s.dense], rates)
 	if s.dense == len(s.rows) {

@@ -49,6 +49,13 @@ func sumRows(sums []float32, a *arena, rows []sampleRow, sample []Entry) {
 	}
 }
 
+func addEntries(sums []float32, entries []Entry, w *Matrix) bool {
+	if hasAVX2 {
+		return addEntriesAVX2(sums, entries, w)
+	}
+	return addEntriesGo(sums, entries, w)
+}
+
 func addRows(gradient []float32, a *arena, rows []sampleRow, rates []float32) {
 	if hasAVX2 {
 		addRowsAVX2(gradient, rows, rates)
@@ -115,6 +122,9 @@ func listRowsAVX2(rows []sampleRow, sample []Entry, w *Matrix) int
 
 //go:noescape
 func sumRowsAVX2(sums []float32, rows []sampleRow, sample []Entry)
+
+//go:noescape
+func addEntriesAVX2(sums []float32, entries []Entry, w *Matrix) bool
 
 //go:noescape
 func addRowsAVX2(gradient []float32, rows []sampleRow, rates []float32)

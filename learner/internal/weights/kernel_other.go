@@ -24,6 +24,10 @@ func sumRows(sums []float32, a *arena, rows []sampleRow, sample []Entry) {
 	sumRowsGo(sums, a, rows, sample)
 }
 
+func addEntries(sums []float32, entries []Entry, w *Matrix) bool {
+	return addEntriesGo(sums, entries, w)
+}
+
 func addRows(gradient []float32, a *arena, rows []sampleRow, rates []float32) {
 	addRowsGo(gradient, a, rows, rates)
 }

@@ -27,10 +27,25 @@ func listRowsGo(rows []sampleRow, sample []Entry, slots []slot) (dense int) {
 func sumRowsGo(sums []float32, a *arena, rows []sampleRow, sample []Entry) {
 	clear(sums)
 	for _, r := range rows {
-		value := sample[r.entry].Value
-		for k, weight := range a.at(r.address, len(sums)) {
-			sums[k] += float32(math.Float32frombits(weight) * value)
+		addRow(sums, a.at(r.address, len(sums)), sample[r.entry].Value)
+	}
+}
+
+// addEntriesGo goes on from sumRowsGo with entries that are not listed. If a row is not
+// dense, it returns false and leaves nothing of use in sums.
+func addEntriesGo(sums []float32, entries []Entry, w *Matrix) bool {
+	for _, e := range entries {
+		if w.slots[e.At].class() != denseClass {
+			return false
 		}
+		addRow(sums, w.row(&w.slots[e.At]), e.Value)
+	}
+	return true
+}
+
+func addRow(sums []float32, row []uint32, value float32) {
+	for k, weight := range row {
+		sums[k] += float32(math.Float32frombits(weight) * value)
 	}
 }
 

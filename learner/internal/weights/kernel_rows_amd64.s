@@ -3,6 +3,17 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// A slot's key is at or above this, once doubled, if its row is dense.
+#define DENSE $((const_denseClass<<(const_MaxBits+1))-(1<<32))
+
+// LOCATE turns the address in AX into a pointer. R13 holds pageShift.
+#define LOCATE(pages) \
+	SHRXL R13, AX, DX    \
+	BZHIL R13, AX, AX    \
+	LEAQ  (DX)(DX*2), DX \
+	SHLQ  $4, AX         \
+	ADDQ  (pages)(DX*8), AX
+
 // func listRowsAVX2(rows []sampleRow, sample []entry, w *weights) int
 TEXT ·listRowsAVX2(SB), NOSPLIT, $0-64
 	MOVQ rows_base+0(FP), R9
@@ -23,7 +34,7 @@ loop:
 	MOVL    slot_ref(DI)(BX*1), AX
 	MOVL    slot_key(DI)(BX*1), DX
 	ADDL    DX, DX
-	CMPL    DX, $((const_denseClass<<(const_MaxBits+1))-(1<<32))
+	CMPL    DX, DENSE
 	CMOVQCC R9, R15
 	SBBQ    BX, BX                                             // -1 unless it is dense
 	MOVL    AX, sampleRow_address(R15)
@@ -32,11 +43,7 @@ loop:
 	LEAQ    sampleRow__size(R9)(BX*1), R9
 	ADDQ    BX, R10
 
-	SHRXL      R13, AX, DX
-	BZHIL      R13, AX, AX
-	LEAQ       (DX)(DX*2), DX
-	SHLQ       $4, AX
-	ADDQ       (R8)(DX*8), AX
+	LOCATE(R8)
 	MOVQ       AX, sampleRow_pointer(R15)
 	PREFETCHT0 (AX)
 	CMPL       R12, $const_lanes
@@ -53,7 +60,7 @@ next:
 	MOVQ R9, ret+56(FP)
 	RET
 
-// The other two kernels go over the rows from R9 up to R10 once for each run of at most
+// The kernels for listed rows go over the rows from R9 up to R10 once for each run of at most
 // 32 columns. BX is the byte offset of the run, and CX counts the columns from there on.
 #define START(columns, length, list, count, factors) \
 	MOVQ columns, DI \
@@ -134,6 +141,93 @@ store8:
 	JGT     run
 	VZEROUPPER
 	RET
+
+// FIND runs BODY for the entries from R9 up to R10, as EACH does for rows.
+#define FIND(loop, BODY) \
+	MOVQ         R9, SI                   \
+loop:                                         \
+	RORXL        $28, Entry_At(SI), AX    \
+	MOVL         slot_key(R11)(AX*1), DX  \
+	MOVL         slot_ref(R11)(AX*1), AX  \
+	ADDL         DX, DX                   \
+	CMPL         DX, DENSE                \
+	JB           done                     \
+	LOCATE(R8)                            \
+	VBROADCASTSS Entry_Value(SI), Y4      \
+	BODY                                  \
+	ADDQ         $Entry__size, SI         \
+	CMPQ         SI, R10                  \
+	JB           loop
+
+// Finding a row costs as much as adding 32 columns, so the runs are longer here.
+#define SUM40 SUM32; SUM(128, Y6)
+#define SUM80 SUM40; SUM(160, Y7); SUM(192, Y8); SUM(224, Y9); SUM(256, Y10); SUM(288, Y11)
+#define LOAD(at, sum) VMOVUPS at(DI)(BX*1), sum
+#define STORE(at, sum) VMOVUPS sum, at(DI)(BX*1)
+#define ALL16(DO) DO(0, Y0); DO(32, Y1)
+#define ALL40(DO) ALL16(DO); DO(64, Y2); DO(96, Y3); DO(128, Y6)
+#define ALL80(DO) ALL40(DO); DO(160, Y7); DO(192, Y8); DO(224, Y9); DO(256, Y10); DO(288, Y11)
+#define ADVANCE(columns) ADDQ $(4*columns), BX; SUBQ $columns, CX; JMP run
+
+// func addEntriesAVX2(sums []float32, entries []Entry, w *Matrix) bool
+TEXT ·addEntriesAVX2(SB), NOSPLIT, $0-57
+	MOVQ sums_base+0(FP), DI
+	MOVQ sums_len+8(FP), CX
+	MOVQ entries_base+24(FP), R9
+	MOVQ entries_len+32(FP), R10
+	LEAQ (R9)(R10*8), R10
+	MOVQ w+48(FP), BX
+	MOVQ (Matrix_table+table_slots)(BX), R11
+	MOVQ (Matrix_arena+arena_pages)(BX), R8
+	MOVL $const_pageShift, R13
+	XORL BX, BX
+	MOVB $0, ret+56(FP)
+
+run:
+	CMPQ CX, $80
+	JAE  of80
+	CMPQ CX, $40
+	JAE  of40
+	CMPQ CX, $8
+	JA   of16
+	JE   of8
+	CMPQ CX, $4
+	JE   of4
+	MOVB $1, ret+56(FP)
+
+done:
+	VZEROUPPER
+	RET
+
+of4:
+	LOAD(0, X0)
+	FIND(loop4, SUM4)
+	STORE(0, X0)
+	ADVANCE(4)
+
+of8:
+	LOAD(0, Y0)
+	FIND(loop8, SUM8)
+	STORE(0, Y0)
+	ADVANCE(8)
+
+of16:
+	ALL16(LOAD)
+	FIND(loop16, SUM16)
+	ALL16(STORE)
+	ADVANCE(16)
+
+of40:
+	ALL40(LOAD)
+	FIND(loop40, SUM40)
+	ALL40(STORE)
+	ADVANCE(40)
+
+of80:
+	ALL80(LOAD)
+	FIND(loop80, SUM80)
+	ALL80(STORE)
+	ADVANCE(80)
 
 #define ADD(at, gradient) VMULPS gradient, Y4, Y5; VADDPS at(AX)(BX*1), Y5, Y5; VMOVUPS Y5, at(AX)(BX*1)
 #define ADD4 VMULPS X0, X4, X5; VADDPS (AX), X5, X5; VMOVUPS X5, (AX)

@@ -48,6 +48,17 @@ func TestRowKernelsGiveTheirTwinsBits(t *testing.T) {
 			t.Fatalf("%d labels: sums %v, want %v", labels, got, want)
 		}
 
+		var denseEntries []Entry
+		for _, r := range rows[:dense] {
+			denseEntries = append(denseEntries, sample[r.entry])
+		}
+		if dense > 0 && (!addEntries(got[:w.stride], denseEntries, &w) || !addEntriesGo(want, denseEntries, &w) || !slices.Equal(got[:w.stride], want)) {
+			t.Fatalf("%d labels: sums of unlisted entries %v, want %v", labels, got, want)
+		}
+		if allDense := dense == len(sample); addEntries(got[:w.stride], sample, &w) != allDense || addEntriesGo(want, sample, &w) != allDense {
+			t.Fatalf("%d labels: %d of %d rows are dense, and a kernel disagrees", labels, dense, len(sample))
+		}
+
 		gradient, rates := make([]float32, w.stride+lanes)[:w.stride], normals(random, len(sample))
 		for _, size := range normals(random, 3) {
 			gradient[random.IntN(labels)] = size

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/segmentio/asm/ascii"
 )
 
 // A Token is an entry of the vocabulary, and the bytes of the text that gave it.
@@ -33,8 +35,11 @@ type Scratch struct {
 	// buffers has the source, and then one for each stage's output.
 	buffers []piece
 	source  string
-	tokens  []Token
-	paths   []path
+	// ascii says that each byte of the source is a character. Their places are then counting's 0, 1, 2...
+	ascii    bool
+	counting []int32
+	tokens   []Token
+	paths    []path
 }
 
 type stage func(s *Scratch, p piece)
@@ -69,17 +74,29 @@ func (t *Tokenizer) Encode(text string, s *Scratch) []Token {
 	for len(s.buffers) <= len(t.stages) {
 		s.buffers = append(s.buffers, piece{})
 	}
+	s.pass(s.whole())
+	s.source = ""
+	return s.tokens
+}
+
+// whole returns the source as a piece.
+func (s *Scratch) whole() piece {
 	p := s.buffer()
+	if s.ascii = ascii.ValidString(s.source); s.ascii {
+		for len(s.counting) < len(s.source) {
+			s.counting = append(s.counting, int32(len(s.counting)))
+		}
+		p.text = append(p.text, s.source...)
+		return piece{p.text, s.counting[:len(p.text)]}
+	}
 	valid, from := p.text, p.from // locals stay in registers
-	for i, r := range text {
+	for i, r := range s.source {
 		for valid = utf8.AppendRune(valid, r); len(from) < len(valid); {
 			from = append(from, int32(i))
 		}
 	}
 	p.text, p.from = valid, from
-	s.pass(*p)
-	s.source = ""
-	return s.tokens
+	return *p
 }
 
 // buffer returns the running stage's own, empty.
@@ -100,8 +117,10 @@ func (s *Scratch) pass(p piece) {
 
 // emit adds the token for the bytes of p from start to end.
 func (s *Scratch) emit(id int32, p *piece, start, end int) {
-	last := p.from[end-1]
-	_, size := utf8.DecodeRuneInString(s.source[last:])
+	last, size := p.from[end-1], 1
+	if !s.ascii {
+		_, size = utf8.DecodeRuneInString(s.source[last:])
+	}
 	s.tokens = append(s.tokens, Token{id, p.from[start], last + int32(size)})
 }
 
