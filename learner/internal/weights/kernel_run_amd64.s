@@ -208,17 +208,19 @@ scale:
 // LINE sets a register to a line in X1, whose two constants start at this offset of expTable.
 #define LINE(at, X) VMULSS ·expTable+(at+4)(SB), X1, X; VADDSS ·expTable+at(SB), X, X
 
+// R15 is left alone: in a Go plugin, reading a global overwrites it.
+//
 // func stepRunAVX2(r *Run, slots []slot, rule *PairRule)
 TEXT ·stepRunAVX2(SB), NOSPLIT, $0-40
 	MOVQ         r+0(FP), AX
 	MOVQ         slots_base+8(FP), DI
-	MOVQ         rule+32(FP), R15
+	MOVQ         rule+32(FP), R11
 	MOVQ         Run_samples(AX), R13
 	MOVQ         (Run_samples+8)(AX), R14
 	MOVQ         Run_entries(AX), SI
 	MOVQ         Run_spare(AX), R12
-	VBROADCASTSS PairRule_First(R15), Y9
-	VMOVSS       PairRule_Margin(R15), X10
+	VBROADCASTSS PairRule_First(R11), Y9
+	VMOVSS       PairRule_Margin(R11), X10
 	VMOVSS       ONE, X12
 
 sample:
@@ -275,7 +277,7 @@ dot:
 	VPADDD   X2, X3, X3
 	VADDSS   X12, X3, X3
 	VDIVSS   X3, X12, X0               // what is missing
-	VUCOMISS PairRule_Least(R15), X0
+	VUCOMISS PairRule_Least(R11), X0
 	JCS      next
 
 	VBROADCASTSS X0, Y0
