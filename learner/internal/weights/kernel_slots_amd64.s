@@ -60,7 +60,7 @@ GLOBL belowOne<>(SB), RODATA|NOPTR, $4
 // This takes three passes, since short loops overlap better than one long one. They
 // hand on eight keys, and then eight counts and refs, in as much of w.spare.
 //
-// func weighAVX2(entries []entry, features []document.Feature, t *table, f *factors, w *weighing, ahead []document.Feature)
+// func weighAVX2(entries []Entry, features []document.Feature, t *table, f *factors, w *weighing, ahead []document.Feature)
 TEXT ·weighAVX2(SB), NOSPLIT, $8-96
 	MOVQ         entries_base+0(FP), SI
 	MOVQ         features_len+32(FP), CX
@@ -279,7 +279,7 @@ placed:
 	VUNPCKLPS Y3, Y2, Y7
 	JMP   found
 
-// func scaleValuesAVX2(entries []entry, by float32)
+// func scaleValuesAVX2(entries []Entry, by float32)
 TEXT ·scaleValuesAVX2(SB), NOSPLIT, $0-28
 	MOVQ         entries_base+0(FP), SI
 	MOVQ         entries_len+8(FP), CX
@@ -304,7 +304,7 @@ test:
 	VMOVLPS X, slot_squares(DI)(first*1) \
 	VMOVHPS X, slot_squares(DI)(second*1)
 
-// func adaptAVX2(entries []entry, slots []slot, a *adaptation, rates []float32)
+// func adaptAVX2(entries []Entry, slots []slot, a *adaptation, rates []float32)
 TEXT ·adaptAVX2(SB), NOSPLIT, $0-80
 	MOVQ         entries_base+0(FP), SI
 	MOVQ         entries_len+8(FP), CX
