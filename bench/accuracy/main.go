@@ -10,30 +10,74 @@ import (
 )
 
 var (
-	sections = lab.Choose("sections", "sections", "one-pass", "kinds", "disguises", "order", "small", "feedback", "wrong-labels", "drift", "base-rates", "age", "corrections", "multi-label", "users", "imbalance",
-		"off-topic", "figures", "small-calibration", "targets", "merges", "review", "undo", "events")
 	validate = flag.Bool("validate", false, "test on the last quarter of each train set; use this to choose settings")
-	python   = flag.String("python", "python3", "a Python `program` that has scikit-learn for the imbalance section, and vowpalwabbit and river for -peers")
+	python   = flag.String("python", "python3", "a Python `program` that has scikit-learn for the imbalance section, and for -peers also vowpalwabbit and river")
 	texts    = flag.String("texts", "dga,ohsumed,github-issues", "the `sets` of the kinds section, separated by commas")
 	streams  = flag.String("streams", "elec2,occupancy,bank,nslkdd,amazon,urls", "the `streams` of the events section, separated by commas")
 	peers    = flag.Bool("peers", false, "run Vowpal Wabbit and River on the streams too, and an SVM on the kinds of text, which takes some minutes")
 )
 
-func main() { lab.Main(run) }
+var sections = []struct {
+	name string
+	run  func(*bench, context.Context) error
+}{
+	{"one-pass", (*bench).onePass},
+	{"kinds", (*bench).kindsOfText},
+	{"disguises", (*bench).disguised},
+	{"order", (*bench).order},
+	{"small", (*bench).small},
+	{"feedback", (*bench).feedback},
+	{"wrong-labels", (*bench).wrongLabels},
+	{"drift", (*bench).drift},
+	{"base-rates", (*bench).baseRates},
+	{"age", (*bench).age},
+	{"corrections", (*bench).corrections},
+	{"multi-label", (*bench).multiLabel},
+	{"users", (*bench).users},
+	{"imbalance", (*bench).imbalance},
+	{"off-topic", (*bench).offTopic},
+	{"figures", (*bench).figures},
+	{"small-calibration", (*bench).smallCalibration},
+	{"targets", (*bench).targets},
+	{"merges", (*bench).merges},
+	{"review", (*bench).review},
+	{"undo", (*bench).undo},
+	{"events", (*bench).events},
+}
 
-func run(ctx context.Context, l *lab.Lab) error {
-	b := &bench{Lab: l, sets: map[string]set{}}
-	for _, section := range []struct {
-		name string
-		run  func(context.Context) error
-	}{
-		{"one-pass", b.onePass}, {"kinds", b.kindsOfText}, {"disguises", b.disguised}, {"order", b.order}, {"small", b.small}, {"feedback", b.feedback},
-		{"wrong-labels", b.wrongLabels}, {"drift", b.drift}, {"base-rates", b.baseRates}, {"age", b.age},
-		{"corrections", b.corrections}, {"multi-label", b.multiLabel}, {"users", b.users}, {"imbalance", b.imbalance},
-		{"off-topic", b.offTopic}, {"figures", b.figures}, {"small-calibration", b.smallCalibration}, {"targets", b.targets}, {"merges", b.merges}, {"review", b.review}, {"undo", b.undo}, {"events", b.events},
-	} {
-		if sections.Has(section.name) {
-			if err := section.run(ctx); err != nil {
+func main() {
+	var names []string
+	for _, section := range sections {
+		names = append(names, section.name)
+	}
+	picked := lab.Choose("sections", "sections", names...)
+	lab.Main(func(ctx context.Context, l *lab.Lab) error {
+		// Most sections compute for minutes without a look at ctx, so an interrupt does not wait for them.
+		done := make(chan error, 1)
+		go func() { done <- (&bench{Lab: l, sets: map[string]set{}}).run(ctx, picked) }()
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
+}
+
+// run returns what must has thrown as an error, so that the lab still stops its server and removes its files.
+func (b *bench) run(ctx context.Context, picked *lab.Choice) (err error) {
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case failure:
+			err = thrown
+		default:
+			panic(thrown)
+		}
+	}()
+	for _, section := range sections {
+		if picked.Has(section.name) {
+			if err := section.run(b, ctx); err != nil {
 				return err
 			}
 		}

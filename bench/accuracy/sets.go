@@ -32,10 +32,12 @@ type bench struct {
 	sets map[string]set
 }
 
-// must ends the run on an error that only broken data or a broken product gives.
+type failure struct{ error }
+
+// must ends the run on an error that only missing or broken data, or a broken product, gives.
 func must[T any](value T, err error) T {
 	if err != nil {
-		panic(err)
+		panic(failure{err})
 	}
 	return value
 }
@@ -81,7 +83,7 @@ func trained(streams ...examples) *model.Model {
 func learn(m *model.Model, streams ...examples) *model.Model {
 	for _, stream := range streams {
 		if rejected := m.Learn(stream...).Rejected; len(rejected) > 0 {
-			panic(rejected[0].Err)
+			panic(failure{rejected[0].Err})
 		}
 	}
 	return m
