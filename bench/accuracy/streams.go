@@ -33,16 +33,20 @@ func (b *bench) feedback(context.Context) error {
 	return nil
 }
 
+// swapFirstTwo returns a change that gives the examples of each of the first two labels the other.
+func swapFirstTwo(labels []string) func(int, *document.Example) {
+	return func(_ int, e *document.Example) {
+		if at := slices.Index(labels[:2], e.Labels[0]); at >= 0 {
+			e.Labels = []string{labels[1-at]}
+		}
+	}
+}
+
 func (b *bench) drift(context.Context) error {
 	lab.Table("Two labels swapped after five passes", "set", "before", "at the swap", "one pass later", "examples until flagged")
 	for _, name := range []string{"agnews", "sms", "imdb", "news20"} {
 		s := b.set(name)
-		labels := labelsOf(s.train)
-		swap := func(_ int, e *document.Example) {
-			if at := slices.Index(labels[:2], e.Labels[0]); at >= 0 {
-				e.Labels = []string{labels[1-at]}
-			}
-		}
+		swap := swapFirstTwo(labelsOf(s.train))
 		m, test := trained(slices.Repeat(s.train, 5)), changed(s.test, swap)
 		before, atSwap, flags, delay := accuracy(m, s.test), accuracy(m, test), m.Info().Drift.Events, "never"
 		for i, e := range changed(s.train, swap) {

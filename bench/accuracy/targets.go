@@ -103,9 +103,8 @@ func (b *bench) targets(context.Context) error {
 	for _, name := range []string{"banking77", "agnews", "sms"} {
 		rows := shuffled(slices.Concat(b.set(name).train, b.set(name).test), 1)
 		rows = rows[:min(len(rows), mostRows)]
-		labels, m, half := labelsOf(rows), aimed("", 0.95), len(rows)/2
-		swap := map[string]string{labels[0]: labels[1], labels[1]: labels[0]}
-		after := changed(rows[half:], func(_ int, e *document.Example) { e.Labels = []string{cmp.Or(swap[e.Labels[0]], e.Labels[0])} })
+		m, half := aimed("", 0.95), len(rows)/2
+		after := changed(rows[half:], swapFirstTwo(labelsOf(rows)))
 		learn(m, rows[:half-1000])
 		var row []float64
 		for _, part := range []examples{rows[half-1000 : half], after[:500], after[500:2000], after[2000:]} {
