@@ -16,7 +16,7 @@ import (
 var otherKinds = []struct {
 	name  string
 	floor float64
-}{{"dga", 91.10}, {"ohsumed", 69.25}, {"github-issues", 77.43}}
+}{{"dga", 91.30}, {"ohsumed", 69.70}, {"github-issues", 77.60}}
 
 //go:embed tuned_svm.py
 var tunedSVM string
@@ -88,7 +88,7 @@ var disguises = []struct {
 	undone bool
 	apply  func(string, *rand.Rand) string
 }{
-	{"none", true, func(text string, _ *rand.Rand) string { return text }},
+	{"none", false, func(text string, _ *rand.Rand) string { return text }},
 	{"digits for four vowels", true, swap("aeioAEIO", "43104310", 1)},
 	{"digits for half of seven letters", true, swap("aeiolstAEIOLST", "43101574310157", 0.5)},
 	{"Cyrillic look-alikes", true, swap("aceopxyABCEHKMOPTX", "асеорхуАВСЕНКМОРТХ", 1)},
