@@ -48,3 +48,8 @@ def draw(rows: list[Row], shots: int, seed: int) -> list[Row]:
 
 def table_row(*cells: object) -> None:
     print("|", " | ".join(f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
+
+
+def table_head(*headings: str) -> None:
+    table_row(*headings)
+    table_row(*["---"] * len(headings))

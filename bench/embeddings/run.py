@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import mean
 
 from encoder import Encoder, handler
-from harness import Row, Sluice, draw, read, table_row, write
+from harness import Row, Sluice, draw, read, table_head, table_row, write
 from sklearn.datasets import load_svmlight_files
 from sklearn.linear_model import LogisticRegression
 
@@ -72,8 +72,7 @@ def measure(datasets: Path, draws: int, encoder_url: str, work: Path) -> bool:
     sizes |= {str(shots): [draw(rows, shots, n) for n in range(draws)] for shots in (1, 10, 30)}
     sizes["all"] = [rows]
 
-    table_row("Examples a label", *PIPELINES)
-    table_row(*["---"] * (1 + len(PIPELINES)))
+    table_head("Examples a label", *PIPELINES)
     results = {}
     for size, samples in sizes.items():
         files = [write(sample, work / f"{n}.jsonl") for n, sample in enumerate(samples)]

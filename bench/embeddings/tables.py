@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from harness import Sluice, draw, read, table_row, write
+from harness import Sluice, draw, read, table_head, table_row, write
 
 SETS = ["banking77", "agnews", "sms", "ohsumed", "news20-clean", "github-issues", "imdb"]
 SHOTS, DRAWS = 10, 3
@@ -20,7 +20,7 @@ def measure(datasets: Path, tables: list[str], work: Path) -> bool:
     pipelines = {"sparse": []} | {name: ["--embedding", name] for name in names}
     few: dict[str, list[float]] = {name: [] for name in pipelines}
     full: dict[str, list[float]] = {name: [] for name in pipelines}
-    table_row("set", *pipelines)
+    table_head("set", *pipelines)
     for data in SETS:
         train, test = (datasets / data / f"{split}.jsonl.gz" for split in ("train", "test"))
         rows = read(train)

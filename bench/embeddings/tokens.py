@@ -1,4 +1,7 @@
-"""Writes the tokens that Hugging Face's library gives, for TestLibrary to compare with."""
+"""Writes the tokens that Hugging Face's library gives, for TestLibrary to compare with.
+
+It needs huggingface_hub and tokenizers below version 1, so requirements.txt does not suit it.
+"""
 
 import argparse
 import gzip
