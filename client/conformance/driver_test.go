@@ -60,6 +60,8 @@ type outcome struct {
 type driver struct {
 	commands *json.Encoder
 	events   chan event
+	// ended says why events was closed.
+	ended error
 }
 
 // startDriver runs the shell command in SLUICE_DRIVER, or else the Go client in this process.
@@ -77,8 +79,9 @@ func startDriver(t *testing.T) *driver {
 	}
 	exited := make(chan error, 1)
 	go func() {
-		exited <- serve()
-		eventsOut.Close()
+		err := serve()
+		exited <- err
+		eventsOut.CloseWithError(err)
 	}()
 	t.Cleanup(func() {
 		defer commandsIn.Close()
@@ -99,7 +102,7 @@ func startDriver(t *testing.T) *driver {
 		defer close(d.events)
 		for decoder := json.NewDecoder(eventsIn); ; {
 			var e event
-			if decoder.Decode(&e) != nil {
+			if d.ended = decoder.Decode(&e); d.ended != nil {
 				return
 			}
 			d.events <- e
@@ -113,7 +116,7 @@ func (d *driver) next(t *testing.T) event {
 	select {
 	case e, ok := <-d.events:
 		if !ok {
-			t.Fatal("the driver exited, or wrote something that is not JSON")
+			t.Fatalf("the driver exited, or wrote something that is not an event: %v", d.ended)
 		}
 		return e
 	case <-time.After(patience):
