@@ -23,6 +23,17 @@ install_servers() (
   install_packages "$@"
 )
 
+# fuzz PACKAGE TARGET RUNS is go test -fuzz, guided by the coverage of this module alone.
+# To instrument all that it imports would take far longer than the runs.
+fuzz() (
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  go test -c -gcflags="$(go list -m)/...=-d=libfuzzer" -o "$work/test" "$1"
+  cd "$1" || exit
+  "$work/test" -test.run '^$' -test.fuzz "$2" -test.fuzztime "$3x" -test.fuzzminimizetime 1x -test.fuzzcachedir "$work" 2>&1 | tee "$work/log"
+  grep -q 'new interesting' "$work/log" || { echo "$1 has no target $2, or it ran without coverage" >&2; exit 1; }
+)
+
 # need_nginx exports SLUICE_NGINX, which turns on the conformance cases behind it.
 need_nginx() {
   export SLUICE_NGINX=/usr/sbin/nginx

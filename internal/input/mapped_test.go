@@ -17,7 +17,7 @@ import (
 // mappedRows spools a file as large, and returns whether only its extents were held.
 func mappedRows(t *testing.T, r *Reader, held bool, skip int) (rows []string, fingerprint string, wasMapped bool) {
 	t.Helper()
-	s, err := Spool(t.Context(), r, SpoolOptions{Shuffle: true, Reread: true, Fingerprint: true, memoryBytes: 64 << 10, held: held,
+	s, err := Spool(t.Context(), r, SpoolOptions{Shuffle: true, Reread: true, Fingerprint: true, memoryBytes: 256 << 10, held: held,
 		Check: func(b *document.Batch, from, to int) []document.Rejection {
 			for row := from; row < to; row++ {
 				b.SetUser(row, "ann")

@@ -35,7 +35,7 @@ func Main(run func(context.Context, *Lab) error) {
 	binary := flag.String("sluice", "", "measure this `program` instead of building ./cmd/sluice")
 	parent := flag.String("work", "", "the `folder` for scratch files, on the disk to measure (default: the temporary one)")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "usage: go run ./bench/%s [flags] DATA\n", filepath.Base(os.Args[0]))
+		fmt.Fprintf(os.Stderr, "usage: %s [flags] DATA\n", filepath.Base(os.Args[0]))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
