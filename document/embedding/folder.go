@@ -149,16 +149,15 @@ func (m *matrix) load(t *safetensors.Tensor) ([]float32, error) {
 	}
 	const largest = 1 << 20 // so that the squares of a weighted sum stay finite
 	values, err := t.Floats()
-	var bits []byte
-	for run := range slices.Chunk(values, 1<<12) {
-		bits = bits[:0]
-		for _, x := range run {
+	var bits [4 << 12]byte
+	for run := range slices.Chunk(values, len(bits)/4) {
+		for i, x := range run {
 			if !(portable.Abs(x) <= largest) {
 				return nil, fmt.Errorf("it has the number %v, and the limit is ±%d", x, largest)
 			}
-			bits = binary.LittleEndian.AppendUint32(bits, math.Float32bits(x))
+			binary.LittleEndian.PutUint32(bits[4*i:], math.Float32bits(x))
 		}
-		_, _ = m.hash.Write(bits)
+		_, _ = m.hash.Write(bits[:4*len(run)])
 	}
 	return values, err
 }
