@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/document"
@@ -76,8 +77,8 @@ func (t *trial) offer(rows *document.Batch) {
 	}
 	n, perFeature := 0, 1+len(rows.LabelNames())/32
 	perEightBytes := 1
-	if rows.OnlyText() {
-		perEightBytes = 24
+	if rows.OnlyText() || slices.ContainsFunc(rows.FieldKeys(), func(key document.FieldKey) bool { return key.Kind == document.KindURL }) {
+		perEightBytes = 24 // they get character n-grams
 	}
 	for ; n < rows.Len() && t.work < trialWork; n++ {
 		fields, _ := rows.Fields(n)
