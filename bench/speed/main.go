@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	sections  = lab.Choose("sections", "sections", "throughput", "events", "mail", "vectorize", "latency", "scaling", "memory", "startup")
+	sections  = lab.Choose("sections", "sections", "throughput", "events", "mail", "vectorize", "latency", "scaling", "adapting", "memory", "startup")
 	workloads = lab.Choose("workloads", "workloads", "sms", "imdb", "agnews", "news20", "banking77", "zh", "langid")
 	streams   = lab.Choose("streams", "streams of events", "amazon", "bank", "nslkdd")
 	tools     = lab.Choose("tools", "tools", "vw", "fasttext", "fwumious", "sklearn", "jsonl", "csv", "grpc", "server")
@@ -47,7 +47,7 @@ func main() {
 		b := &bench{Lab: l, self: self, vwPeaks: map[string]uint64{}}
 		measure := map[string]func(context.Context) error{
 			"throughput": b.throughput, "events": b.events, "mail": b.mail, "vectorize": b.vectorize, "latency": b.latency,
-			"scaling": b.scaling, "memory": b.memory, "startup": b.startup,
+			"scaling": b.scaling, "adapting": b.adapting, "memory": b.memory, "startup": b.startup,
 		}
 		for _, section := range sections.Picked {
 			if err := measure[section](ctx); err != nil {
