@@ -2,6 +2,7 @@ package document
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/sluice/sluice/internal/base/memory"
@@ -159,6 +160,11 @@ func (b *Batch) Fields(row int) (keys []uint32, values []Value) {
 	run := b.fields.at(row)
 	keys = b.keyNumbers[run.shape.start:run.shape.end:run.shape.end]
 	return keys, b.values[run.values:][:len(keys):len(keys)]
+}
+
+// HasKind reports whether any row may have a field of one of these kinds.
+func (b *Batch) HasKind(kinds ...Kind) bool {
+	return slices.ContainsFunc(b.FieldKeys(), func(key FieldKey) bool { return slices.Contains(kinds, key.Kind) })
 }
 
 // Shape returns the identity of a row's list of field keys.

@@ -79,14 +79,9 @@ func (k *marker) fingerprint(rows *document.Batch, row int, features []document.
 	return portable.Mix(hash) | 1
 }
 
-// hasKind reports whether any row of a batch may have a field of one of these kinds.
-func hasKind(rows *document.Batch, kinds ...document.Kind) bool {
-	return slices.ContainsFunc(rows.FieldKeys(), func(key document.FieldKey) bool { return slices.Contains(kinds, key.Kind) })
-}
-
 // mark fills in p.marks, once the rows are hashed. It leaves them empty if no row is recognizable.
 func (p *Prepared) mark() {
-	if p.rows.OnlyFields() && len(p.rows.FieldKeys()) < p.to-p.from && !hasKind(p.rows, document.KindText) {
+	if p.rows.OnlyFields() && len(p.rows.FieldKeys()) < p.to-p.from && !p.rows.HasKind(document.KindText) {
 		p.marks = p.marks[:0]
 		return
 	}

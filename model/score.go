@@ -64,7 +64,7 @@ func (m *Model) score(dst []document.Prediction, s *scorer, rows *document.Batch
 	s.places.start(rows)
 	onlyText := rows.OnlyText()
 	// The size of a category says little about the work.
-	plainEvents := !onlyText && s.checker.surelyDocuments(rows.Outline(from, to), from, to) && !hasKind(rows, document.KindText, document.KindURL)
+	plainEvents := !onlyText && s.checker.surelyDocuments(rows.Outline(from, to), from, to) && !rows.HasKind(document.KindText, document.KindURL)
 	for from < to {
 		first, end := len(dst), from
 		s.invalid = s.invalid[:0]

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"math"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/document"
@@ -77,7 +76,7 @@ func (t *trial) offer(rows *document.Batch) {
 	}
 	n, perFeature := 0, 1+len(rows.LabelNames())/32
 	perEightBytes := 1
-	if rows.OnlyText() || slices.ContainsFunc(rows.FieldKeys(), func(key document.FieldKey) bool { return key.Kind == document.KindURL }) {
+	if rows.OnlyText() || rows.HasKind(document.KindURL) {
 		perEightBytes = 24 // they get character n-grams
 	}
 	for ; n < rows.Len() && t.work < trialWork; n++ {
