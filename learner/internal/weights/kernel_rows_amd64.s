@@ -6,26 +6,30 @@
 // A slot's key is at or above this, once doubled, if its row is dense.
 #define DENSE $((const_denseClass<<(const_MaxBits+1))-(1<<32))
 
-// LOCATE turns the address in AX into a pointer. R13 holds pageShift.
-#define LOCATE(pages) \
+// OPEN takes the slots of the matrix in BX, and what LOCATE needs.
+#define OPEN(slots) \
+	MOVQ (Matrix_table+table_slots)(BX), slots \
+	MOVQ (Matrix_arena+arena_pages)(BX), R8    \
+	MOVL $const_pageShift, R13
+
+// LOCATE turns the address in AX into a pointer.
+#define LOCATE \
 	SHRXL R13, AX, DX    \
 	BZHIL R13, AX, AX    \
 	LEAQ  (DX)(DX*2), DX \
 	SHLQ  $4, AX         \
-	ADDQ  (pages)(DX*8), AX
+	ADDQ  (R8)(DX*8), AX
 
-// func listRowsAVX2(rows []sampleRow, sample []entry, w *weights) int
+// func listRowsAVX2(rows []sampleRow, sample []Entry, w *Matrix) int
 TEXT ·listRowsAVX2(SB), NOSPLIT, $0-64
 	MOVQ rows_base+0(FP), R9
 	MOVQ sample_base+24(FP), SI
 	MOVQ sample_len+32(FP), R11
 	MOVQ w+48(FP), BX
-	MOVQ (Matrix_table+table_slots)(BX), DI
-	MOVQ (Matrix_arena+arena_pages)(BX), R8
+	OPEN(DI)
 	MOVQ Matrix_stride(BX), R12
 	LEAQ (R11)(R11*1), R10
 	LEAQ -sampleRow__size(R9)(R10*8), R10    // the back
-	MOVL $const_pageShift, R13
 	XORL CX, CX
 
 loop:
@@ -43,7 +47,7 @@ loop:
 	LEAQ    sampleRow__size(R9)(BX*1), R9
 	ADDQ    BX, R10
 
-	LOCATE(R8)
+	LOCATE
 	MOVQ       AX, sampleRow_pointer(R15)
 	PREFETCHT0 (AX)
 	CMPL       R12, $const_lanes
@@ -94,7 +98,7 @@ test:                                          \
 #define SUM24 SUM16; SUM(64, Y2)
 #define SUM32 SUM24; SUM(96, Y3)
 
-// func sumRowsAVX2(sums []float32, rows []sampleRow, sample []entry)
+// func sumRowsAVX2(sums []float32, rows []sampleRow, sample []Entry)
 TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-72
 	START(sums_base+0(FP), sums_len+8(FP), rows_base+24(FP), rows_len+32(FP), sample_base+48(FP))
 
@@ -152,7 +156,7 @@ loop:                                         \
 	ADDL         DX, DX                   \
 	CMPL         DX, DENSE                \
 	JB           done                     \
-	LOCATE(R8)                            \
+	LOCATE                                \
 	VBROADCASTSS Entry_Value(SI), Y4      \
 	BODY                                  \
 	ADDQ         $Entry__size, SI         \
@@ -177,9 +181,7 @@ TEXT ·addEntriesAVX2(SB), NOSPLIT, $0-57
 	MOVQ entries_len+32(FP), R10
 	LEAQ (R9)(R10*8), R10
 	MOVQ w+48(FP), BX
-	MOVQ (Matrix_table+table_slots)(BX), R11
-	MOVQ (Matrix_arena+arena_pages)(BX), R8
-	MOVL $const_pageShift, R13
+	OPEN(R11)
 	XORL BX, BX
 	MOVB $0, ret+56(FP)
 
