@@ -77,7 +77,7 @@ func openModel(folder string) (*Table, error) {
 		v.weighByRank()
 	}
 	for _, id := range v.tokenizer.Special {
-		v.entries[id].weight = 0
+		v.entries[id].By = 0
 	}
 	_, _ = m.hash.Write(settings)
 	return &Table{vocabulary: &v, dimensions: m.dimensions, fingerprint: fmt.Sprintf("tokens:%d:%016x", m.dimensions, m.hash.Sum64())}, nil
@@ -180,7 +180,7 @@ func (m *matrix) entries(tokens int) ([]entry, error) {
 		if row < 0 || row >= rows {
 			return nil, mismatch
 		}
-		entries[id] = entry{m.values[row*m.dimensions:][:m.dimensions], weight}
+		entries[id] = entry{Vector: m.values[row*m.dimensions:][:m.dimensions], By: weight}
 	}
 	return entries, nil
 }

@@ -25,10 +25,8 @@ type vocabulary interface {
 	normalize(sum []float32)
 }
 
-type entry struct {
-	vector []float32
-	weight float32
-}
+// An entry is a word's or a token's vector, with its weight.
+type entry = dense.Term
 
 // A term is an entry at a place in a text.
 type term struct {
@@ -41,7 +39,7 @@ type Scratch struct {
 	tokens tokenizer.Scratch
 	sum    []float32
 	// pending has the terms that are not yet in the sum.
-	pending []dense.Term
+	pending []entry
 	add     func(term)
 }
 
@@ -57,9 +55,9 @@ func (t *Table) Embed(doc *document.Document, s *Scratch) []float32 {
 
 func (t *Table) addUp(doc *document.Document, s *Scratch) {
 	if s.add == nil {
-		s.pending = make([]dense.Term, 0, 32)
+		s.pending = make([]entry, 0, 32)
 		s.add = func(x term) {
-			if s.pending = append(s.pending, dense.Term{Vector: x.vector, By: x.weight}); len(s.pending) == cap(s.pending) {
+			if s.pending = append(s.pending, x.entry); len(s.pending) == cap(s.pending) {
 				s.flush()
 			}
 		}
@@ -90,7 +88,7 @@ func (t *Table) EachWord(doc *document.Document, slopes []float32, visit func(fi
 			if x.start < start || x.end > end {
 				start, end = t.vocabulary.word(text, x)
 			}
-			visit(field, start, end, float64(dense.Dot(slopes, x.vector))*float64(x.weight)/size)
+			visit(field, start, end, float64(dense.Dot(slopes, x.Vector))*float64(x.By)/size)
 		})
 	}
 	return true

@@ -33,13 +33,13 @@ func (v *tokens) weighByRank() {
 		} else if size > 1 && unicode.IsLetter(r) {
 			least = ordinary
 		}
-		v.entries[id].weight = idf(max(rank, least))
+		v.entries[id].By = idf(max(rank, least))
 	}
 }
 
 func (v *tokens) each(text string, s *Scratch, visit func(term)) {
 	for _, token := range v.tokenizer.Encode(text[:min(len(text), maxTokenized)], &s.tokens) {
-		if e := v.entries[token.ID]; e.weight != 0 {
+		if e := v.entries[token.ID]; e.By != 0 {
 			visit(term{e, int(token.Start), int(token.End)})
 		}
 	}

@@ -164,7 +164,7 @@ func assemble(chunks []*chunk, dimensions int) (t *Table, rows int) {
 		for i, word := range c.words {
 			rows++
 			if _, repeated := words[word]; !repeated && word != "" {
-				words[word] = entry{c.values[i*dimensions : (i+1)*dimensions], idf(rows)}
+				words[word] = entry{Vector: c.values[i*dimensions : (i+1)*dimensions], By: idf(rows)}
 			}
 		}
 		if len(c.words) > 0 {

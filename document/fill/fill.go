@@ -98,10 +98,7 @@ func embed(table *embedding.Table, rows *document.Batch, places []int) {
 	places = slices.DeleteFunc(places, func(row int) bool { return rows.Vector(row) != nil })
 	rows.GrowVectors(len(places), table.Dimensions())
 	for _, row := range places {
-		doc := document.Document{Text: rows.Text(row)}
-		if rows.Shape(row) != (document.Shape{}) {
-			doc = rows.Document(row)
-		}
+		doc := rows.Document(row)
 		rows.SetVector(row, table.Embed(&doc, s))
 	}
 }

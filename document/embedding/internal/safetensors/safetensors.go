@@ -51,31 +51,17 @@ func Open(file io.ReaderAt, size int64) (map[string]*Tensor, error) {
 
 var le = binary.LittleEndian
 
-var sizes = map[string]int{"F64": 8, "F32": 4, "F16": 2, "BF16": 2, "I64": 8, "I32": 4, "I8": 1}
-
-// decode fills values from numbers of a type. Each case has a loop of its own, as a table has millions.
-func decode(values []float32, kind string, data []byte) {
-	each := func(size int, number func([]byte) float32) {
-		for i := range values {
-			values[i] = number(data[i*size:])
-		}
-	}
-	switch size := sizes[kind]; kind {
-	case "F64":
-		each(size, func(b []byte) float32 { return float32(math.Float64frombits(le.Uint64(b))) })
-	case "F32":
-		each(size, func(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) })
-	case "F16":
-		each(size, func(b []byte) float32 { return half(le.Uint16(b)) })
-	case "BF16":
-		each(size, func(b []byte) float32 { return math.Float32frombits(uint32(le.Uint16(b)) << 16) })
-	case "I64":
-		each(size, func(b []byte) float32 { return float32(int64(le.Uint64(b))) })
-	case "I32":
-		each(size, func(b []byte) float32 { return float32(int32(le.Uint32(b))) })
-	case "I8":
-		each(size, func(b []byte) float32 { return float32(int8(b[0])) })
-	}
+var types = map[string]struct {
+	size   int
+	decode func([]byte) float32
+}{
+	"F64":  {8, func(b []byte) float32 { return float32(math.Float64frombits(le.Uint64(b))) }},
+	"F32":  {4, func(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) }},
+	"F16":  {2, func(b []byte) float32 { return half(le.Uint16(b)) }},
+	"BF16": {2, func(b []byte) float32 { return math.Float32frombits(uint32(le.Uint16(b)) << 16) }},
+	"I64":  {8, func(b []byte) float32 { return float32(int64(le.Uint64(b))) }},
+	"I32":  {4, func(b []byte) float32 { return float32(int32(le.Uint32(b))) }},
+	"I8":   {1, func(b []byte) float32 { return float32(int8(b[0])) }},
 }
 
 // half widens a 16-bit float. Multiplying mends the exponent's bias, for subnormal numbers too.
@@ -89,7 +75,7 @@ func half(bits uint16) float32 {
 
 // Floats returns the tensor's numbers, row after row.
 func (t *Tensor) Floats() ([]float32, error) {
-	size, known := sizes[t.Type]
+	kind, known := types[t.Type]
 	if !known {
 		return nil, fmt.Errorf("numbers of the type %q are not read; save them as float32 or float16", t.Type)
 	}
@@ -97,16 +83,18 @@ func (t *Tensor) Floats() ([]float32, error) {
 	for _, n := range t.Shape {
 		count *= float64(max(n, 0))
 	}
-	if count*float64(size) != float64(t.data.Size()) {
+	if count*float64(kind.size) != float64(t.data.Size()) {
 		return nil, fmt.Errorf("the shape %v does not fit %d bytes; fetch the file again", t.Shape, t.data.Size())
 	}
 	const run = 1 << 14
-	values, data, r := memory.Table[float32](int(count)), make([]byte, run*size), io.NewSectionReader(t.data, 0, t.data.Size())
+	values, data, r := memory.Table[float32](int(count)), make([]byte, run*kind.size), io.NewSectionReader(t.data, 0, t.data.Size())
 	for part := range slices.Chunk(values, run) {
-		if _, err := io.ReadFull(r, data[:len(part)*size]); err != nil {
+		if _, err := io.ReadFull(r, data[:len(part)*kind.size]); err != nil {
 			return nil, err
 		}
-		decode(part, t.Type, data)
+		for i := range part {
+			part[i] = kind.decode(data[i*kind.size:])
+		}
 	}
 	return values, nil
 }

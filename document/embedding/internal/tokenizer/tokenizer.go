@@ -35,8 +35,7 @@ type Scratch struct {
 	// buffers has the source, and then one for each stage's output.
 	buffers []piece
 	source  string
-	// ascii says that each byte of the source is a character. Their places are then counting's 0, 1, 2...
-	ascii    bool
+	// counting is 0, 1, 2...: the places of the characters in any ASCII source.
 	counting []int32
 	tokens   []Token
 	paths    []path
@@ -82,7 +81,7 @@ func (t *Tokenizer) Encode(text string, s *Scratch) []Token {
 // whole returns the source as a piece.
 func (s *Scratch) whole() piece {
 	p := s.buffer()
-	if s.ascii = ascii.ValidString(s.source); s.ascii {
+	if ascii.ValidString(s.source) {
 		for len(s.counting) < len(s.source) {
 			s.counting = append(s.counting, int32(len(s.counting)))
 		}
@@ -117,10 +116,8 @@ func (s *Scratch) pass(p piece) {
 
 // emit adds the token for the bytes of p from start to end.
 func (s *Scratch) emit(id int32, p *piece, start, end int) {
-	last, size := p.from[end-1], 1
-	if !s.ascii {
-		_, size = utf8.DecodeRuneInString(s.source[last:])
-	}
+	last := p.from[end-1]
+	_, size := utf8.DecodeRuneInString(s.source[last:])
 	s.tokens = append(s.tokens, Token{id, p.from[start], last + int32(size)})
 }
 
